@@ -1,0 +1,89 @@
+// Package graphdef reads TensorFlow graphs, in every form that they are saved
+// in, and works out what their restore op asks a checkpoint for.
+package graphdef
+
+import "github.com/tfreconcile/tfreconcile/checkpoint"
+
+// Options chooses among the savers and meta graphs of one file.
+type Options struct {
+	Saver   string   // a saver's scope or restore op
+	Tags    []string // the tag set of a SavedModel's meta graph
+	OpsOnly bool     // ops and nodes are wanted, so no saver need be chosen and Wants stays empty
+}
+
+// Model is a graph that has been read. It is safe for concurrent use.
+type Model struct {
+	Path      string   // the file that was read
+	Format    string   // "GraphDef", "MetaGraphDef", "SavedModel" or "event file"
+	Complete  bool     // false if the input was cut off
+	Frozen    bool     // the weights are constants, and there is nothing to restore
+	Guessed   bool     // keys were guessed from variable names, for lack of a saver and collections
+	Notes     []string // sentences on fallbacks and choices that were made
+	WrittenBy string   // the TensorFlow version, if recorded
+
+	Producer, MinConsumer int // the graph's own version numbers, 0 if not recorded
+
+	Wants            []Want // sorted by key, each key once, without the object graph's key
+	NeedsObjectGraph bool   // the restore op also reads _CHECKPOINTABLE_OBJECT_GRAPH
+	V1Only           bool   // it restores by Restore or RestoreSlice, which read only V1 files
+	WarmStarts       []WarmStart
+	SavedObjects     []byte // a TensorFlow 2 SavedModel's SavedObjectGraph in wire format, or nil
+}
+
+// Want is one key that the restore reads. A partitioned variable has its full shape.
+type Want struct {
+	checkpoint.Tensor
+	Variable string // the variable that receives it (the full name for partitions), or "" for another sink
+	Sink     Sink
+	Slices   []checkpoint.Slice // the requested slices, or nil for the whole tensor
+	Order    int                // the position of the variable's node in the graph
+	Role     Role
+}
+
+// Sink says what becomes of a restored value of another shape than the wanted one.
+type Sink uint8
+
+// The kinds of Sink.
+const (
+	Checked   Sink = iota // a wrong shape raises an error
+	Unchecked             // a resource variable takes a wrong shape silently
+	Reshaped              // reshape=True: only the number of elements must agree
+	AnyShape              // validate_shape=False, tables, unknown sinks and unused outputs
+)
+
+// Role says whether a variable is trained, as far as the graph's collections tell.
+type Role uint8
+
+// The kinds of Role.
+const (
+	RoleUnknown Role = iota
+	Trainable
+	NotTrainable
+)
+
+// WarmStart is a variable that init_from_checkpoint initializes from another checkpoint.
+type WarmStart struct {
+	Checkpoint, Key, Variable string
+}
+
+// OpUse tells how a graph uses one op.
+type OpUse struct {
+	Op           string
+	Nodes        int
+	Example      string   // the name of one such node
+	Attrs        []string // the sorted attr names seen, without those that start with _
+	DefaultAttrs []string // those of Attrs that always equal the default in the file's own op list
+	InFunction   bool     // it occurs only inside library functions
+}
+
+// Node is one node of a graph, with its data inputs.
+type Node struct {
+	Name, Op string
+	Inputs   []Input
+}
+
+// Input is a tensor that a node reads.
+type Input struct {
+	Name, Op string
+	Shape    checkpoint.Shape // nil if unknown
+}
