@@ -1,0 +1,196 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/table"
+)
+
+// weightExtensions mark files that hold trained values in some format. A folder
+// with one of them is not a fresh start.
+var weightExtensions = []string{".ckpt", ".h5", ".hdf5", ".keras", ".safetensors", ".pt", ".pth", ".tflite", ".gguf", ".msgpack"}
+
+// contents is what a folder holds.
+type contents struct {
+	prefixes []string // its checkpoints
+	remains  error    // about the first file that is part of none, yet speaks of saved values
+}
+
+func (s storage) resolveFolder(ctx context.Context, dir string) (*location, error) {
+	if state := s.join(dir, stateName); s.isFile(state) && !s.isTable(state) {
+		return s.followState(ctx, state)
+	}
+	if s.isSavedModel(dir) && s.isFile(s.variables(dir)+indexSuffix) {
+		return s.savedModel(ctx, dir)
+	}
+	all, err := s.survey(ctx, dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	if s.isFile(s.variables(dir) + indexSuffix) {
+		all.prefixes = append(all.prefixes, s.variables(dir))
+	}
+	found, err := s.only(all, dir+" has no `checkpoint` state file to choose among")
+	if found != nil || err != nil {
+		return found.because("TensorFlow finds nothing in a folder that has no `checkpoint` state file"), err
+	}
+	if s.isSavedModel(dir) {
+		return s.savedModel(ctx, dir)
+	}
+	below, err := s.subfolders(ctx, dir)
+	switch {
+	case err != nil:
+		return nil, err
+	case below != nil:
+		return nil, faultf(ErrAmbiguous, "%s has checkpoints only in folders below it; pass %s", dir, oneOf(below))
+	}
+	return nil, faultf(ErrNoCheckpoint, "there is no checkpoint in the folder %s", dir)
+}
+
+// only returns the single checkpoint of c, or nil if there is no trace of any.
+func (s storage) only(c contents, subject string) (*location, error) {
+	switch len(c.prefixes) {
+	case 0:
+		return nil, c.remains
+	case 1:
+		return s.atPrefix(c.prefixes[0])
+	}
+	return nil, faultf(ErrAmbiguous, "%s %d checkpoints; pass %s", subject, len(c.prefixes), oneOf(c.prefixes))
+}
+
+func (s storage) isSavedModel(dir string) bool {
+	return slices.ContainsFunc(savedModelNames, func(name string) bool { return s.isFile(s.join(dir, name)) })
+}
+
+func (s storage) variables(dir string) string {
+	return s.join(s.join(dir, "variables"), "variables")
+}
+
+func (s storage) savedModel(ctx context.Context, dir string) (*location, error) {
+	prefix := s.variables(dir)
+	if found, err := s.atPrefix(prefix); found != nil || err != nil {
+		return found, err
+	}
+	left, err := s.survey(ctx, s.join(dir, "variables"), nil)
+	return nil, cmp.Or(err, left.remains,
+		faultf(ErrOtherFormat, "the SavedModel has no %s: it has no variables, or they were not copied", prefix+indexSuffix))
+}
+
+// survey sorts the files of a folder that pass the filter, or all of them.
+func (s storage) survey(ctx context.Context, dir string, filter func(base string) bool) (contents, error) {
+	var c contents
+	entries, err := s.list(dir)
+	if err != nil {
+		return c, err
+	}
+	for _, entry := range entries {
+		if ctx.Err() != nil {
+			return c, ctx.Err()
+		}
+		// macOS leaves a "._" twin of each file in archives and on foreign disks.
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), "._") || filter != nil && !filter(entry.Name()) {
+			continue
+		}
+		prefix, remains := s.classify(ctx, s.join(dir, entry.Name()))
+		if prefix != "" {
+			c.prefixes = append(c.prefixes, prefix)
+		}
+		c.remains = cmp.Or(c.remains, remains)
+	}
+	slices.SortFunc(c.prefixes, laterFirst)
+	c.prefixes = slices.Compact(c.prefixes)
+	return c, nil
+}
+
+// laterFirst puts model-1000 before model-999.
+func laterFirst(a, b string) int {
+	return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(b, a))
+}
+
+// classify returns the checkpoint that a file is part of, or else an error if
+// the file shows that something was saved here.
+func (s storage) classify(ctx context.Context, name string) (prefix string, remains error) {
+	_, base := s.split(name)
+	owner, suffix, _ := cutFileSuffix(name)
+	stem, count, isShard := cutShard(name, v1Infix)
+	switch {
+	case suffix != "" && s.isFile(owner+indexSuffix):
+		return owner, nil
+	case suffix == indexSuffix || base == stateName && !s.isFile(name):
+		return "", s.brokenLink(name)
+	case suffix == dataInfix:
+		return "", lostIndex(name, owner)
+	case suffix == metaSuffix:
+		// A graph may be exported before training; one with a step number was not.
+		if isNumber(owner[strings.LastIndex(owner, "-")+1:]) || strings.HasSuffix(owner, ".ckpt") {
+			return "", lostIndex(name, owner)
+		}
+	case s.isTable(name) && isShard:
+		return v1Pattern(stem, count), nil
+	case s.isTable(name):
+		return name, nil
+	case slices.Contains(weightExtensions, path.Ext(base)) || strings.Contains(base, ".ckpt-"):
+		_, err := s.resolveContent(ctx, name)
+		return "", err
+	}
+	return "", nil
+}
+
+// isTable reports whether a file is a V1 checkpoint, even one cut short.
+func (s storage) isTable(name string) bool {
+	f, err := s.open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return startsLikeV1(f.head()) || table.HasMagic(f, f.size)
+}
+
+// brokenLink returns an error if name, which leads nowhere, is a symbolic link.
+func (s storage) brokenLink(name string) error {
+	if target, err := fs.ReadLink(s.FS, name); err == nil {
+		return faultf(ErrCorrupt, "%s is a link to %s, which is not there", name, target)
+	}
+	return nil
+}
+
+// subfolders returns the folders in dir that hold a checkpoint.
+func (s storage) subfolders(ctx context.Context, dir string) ([]string, error) {
+	entries, err := s.list(dir)
+	var found []string
+	for _, entry := range entries {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		// TensorFlow and Writer keep unfinished saves in folders with such names.
+		if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") || strings.Contains(entry.Name(), "_temp") {
+			continue
+		}
+		sub := s.join(dir, entry.Name())
+		files, _ := s.list(sub) // one that cannot be read, like lost+found, offers nothing
+		if slices.ContainsFunc(files, marksCheckpoint) {
+			found = append(found, sub)
+		}
+	}
+	slices.SortFunc(found, laterFirst)
+	return found, err
+}
+
+func marksCheckpoint(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return !entry.IsDir() && (name == stateName || strings.HasSuffix(name, indexSuffix) || slices.Contains(savedModelNames, name))
+}
+
+// alternatives ends a message with the bundles that dir does hold, if any.
+func (s storage) alternatives(ctx context.Context, dir string) string {
+	c, _ := s.survey(ctx, dir, func(base string) bool { return strings.HasSuffix(base, indexSuffix) })
+	if c.prefixes == nil {
+		return ""
+	}
+	return "; the folder holds " + some(c.prefixes)
+}

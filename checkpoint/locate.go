@@ -1,0 +1,245 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/sniff"
+	"github.com/tfreconcile/tfreconcile/internal/table"
+)
+
+// location is the checkpoint that a path leads to.
+type location struct {
+	prefix  string
+	v1      []string // the files of a V1 checkpoint; nil for a bundle
+	problem string   // why TensorFlow would not get here from the path as typed
+}
+
+// because records why TensorFlow needs the prefix in place of what was typed.
+func (l *location) because(format string, args ...any) *location {
+	if l != nil {
+		l.problem = fmt.Sprintf(format, args...) + "; pass " + l.prefix
+	}
+	return l
+}
+
+// locate finds the checkpoint that a person means by name.
+func (s storage) locate(ctx context.Context, name string) (*location, error) {
+	found, err := s.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if special := patternSyntax(found.prefix); special != "" {
+		found.problem = fmt.Sprintf("TensorFlow reads the %s in %s as a pattern and finds nothing; "+
+			"rename or link the checkpoint to a path without them", special, found.prefix)
+	}
+	return found, nil
+}
+
+// patternSyntax names the characters that keep a path from matching itself.
+func patternSyntax(prefix string) string {
+	if _, rest, ok := strings.Cut(prefix, "["); ok && strings.Contains(rest, "]") {
+		return "brackets"
+	}
+	if filepath.Separator != '\\' && strings.Contains(prefix, `\`) {
+		return "backslashes"
+	}
+	return ""
+}
+
+func (s storage) resolve(ctx context.Context, name string) (*location, error) {
+	if s.isFile(name + indexSuffix) {
+		return &location{prefix: name}, nil
+	}
+	info, err := s.stat(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case info == nil:
+		return s.resolveAbsent(ctx, name)
+	case info.IsDir():
+		return s.resolveFolder(ctx, name)
+	}
+	return s.resolveFile(ctx, name)
+}
+
+// atPrefix returns the checkpoint saved under prefix, or nil if there is none.
+func (s storage) atPrefix(prefix string) (*location, error) {
+	if s.isFile(prefix + indexSuffix) {
+		return &location{prefix: prefix}, nil
+	}
+	if _, base := s.split(prefix); s.isFile(prefix) && (base != stateName || s.isTable(prefix)) {
+		return &location{prefix: prefix, v1: []string{prefix}}, nil
+	}
+	if stem, count, ok := cutShard(prefix, v1Infix); ok {
+		return s.v1Shards(stem, count)
+	}
+	dir, base := s.split(prefix)
+	entries, err := s.list(dir)
+	if err != nil {
+		return nil, err
+	}
+	var counts []int
+	for _, entry := range entries {
+		if stem, count, ok := cutShard(entry.Name(), v1Infix); ok && stem == base && !slices.Contains(counts, count) {
+			counts = append(counts, count)
+		}
+	}
+	switch len(counts) {
+	case 0:
+		return nil, nil
+	case 1:
+		return s.v1Shards(prefix, counts[0])
+	}
+	return nil, faultf(ErrAmbiguous, "%s has several sets of shards; pass one, such as %s", prefix, v1Pattern(prefix, counts[0]))
+}
+
+// v1Shards returns nil if no shard is there. Each lists its own tensors, so a
+// checkpoint that lacks only some cannot even be listed.
+func (s storage) v1Shards(stem string, count int) (*location, error) {
+	found := &location{prefix: v1Pattern(stem, count)}
+	var missing []string
+	for number := range count {
+		name := shardName(stem, v1Infix, number, count)
+		if s.isFile(name) {
+			found.v1 = append(found.v1, name)
+		} else {
+			missing = append(missing, name)
+		}
+	}
+	switch {
+	case found.v1 == nil:
+		return nil, nil
+	case missing != nil:
+		return nil, faultf(ErrMissingShard, "%s lacks %s; copy all %d shards", found.prefix, some(missing), count)
+	}
+	return found, nil
+}
+
+func (s storage) resolveFile(ctx context.Context, name string) (*location, error) {
+	dir, base := s.split(name)
+	if prefix, ok := strings.CutSuffix(name, indexSuffix); ok {
+		return (&location{prefix: prefix}).because("TensorFlow takes a prefix, and finds no tensors in the path of an .index file"), nil
+	}
+	if prefix, _, ok := cutShard(name, dataInfix); ok {
+		if !s.isFile(prefix + indexSuffix) {
+			return nil, lostIndex(name, prefix)
+		}
+		return (&location{prefix: prefix}).because("TensorFlow takes a prefix, not a data shard"), nil
+	}
+	if prefix, ok := strings.CutSuffix(name, metaSuffix); ok {
+		found, err := s.atPrefix(prefix)
+		if found == nil && err == nil {
+			err = faultf(ErrOtherFormat, "%s is a graph, which holds no saved values, and there is no %s beside it", name, prefix+indexSuffix)
+		}
+		return found.because("TensorFlow takes a prefix, not the .meta graph"), err
+	}
+	if stem, count, ok := cutShard(name, v1Infix); ok && count > 1 {
+		found, err := s.v1Shards(stem, count)
+		if found != nil || err != nil {
+			return found.because("TensorFlow would read only this one of %d shards", count), err
+		}
+	}
+	if slices.Contains(savedModelNames, base) {
+		found, err := s.savedModel(ctx, dir)
+		return found.because("TensorFlow takes the prefix of a SavedModel's variables, not its graph"), err
+	}
+	return s.resolveContent(ctx, name)
+}
+
+// resolveContent tells a V1 checkpoint from a state file and from the rest.
+func (s storage) resolveContent(ctx context.Context, name string) (*location, error) {
+	f, err := s.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	head := f.head()
+	kind, known := sniff.Content(head)
+	_, base := s.split(name)
+	_, _, isShard := cutShard(name, v1Infix)
+	switch {
+	case table.HasMagic(f, f.size):
+	case known:
+		return nil, foreign(name, kind)
+	case startsLikeV1(head) || isShard:
+	case base == stateName || startsLikeState(head):
+		found, err := s.followState(ctx, name)
+		if err == nil && found.problem == "" {
+			found.because("TensorFlow takes a prefix, not the state file that names it")
+		}
+		return found, err
+	default:
+		return nil, faultf(ErrOtherFormat, "%s is not a TensorFlow checkpoint; pass a prefix, an .index file or a training folder", name)
+	}
+	return &location{prefix: name, v1: []string{name}}, nil
+}
+
+// resolveAbsent handles a name that is no file: a V1 prefix or pattern, a
+// prefix that lacks its step number, or what is left of a checkpoint.
+func (s storage) resolveAbsent(ctx context.Context, name string) (*location, error) {
+	found, err := s.atPrefix(name)
+	if found != nil && found.prefix != name {
+		found.because("TensorFlow takes a sharded V1 checkpoint only as a pattern")
+	}
+	if found != nil || err != nil {
+		return found, err
+	}
+	dir, base := s.split(name)
+	if strings.ContainsAny(base, "*?") {
+		return s.resolvePattern(ctx, name)
+	}
+	near, err := s.survey(ctx, dir, func(file string) bool {
+		rest, ok := strings.CutPrefix(file, base)
+		return ok && base != "" && (rest == "" || rest[0] == '-' || rest[0] == '.')
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case near.prefixes != nil:
+		return nil, faultf(ErrAmbiguous, "%s is only the start of a checkpoint's name; pass %s", name, oneOf(near.prefixes))
+	case near.remains != nil:
+		return nil, near.remains
+	}
+	if link := s.brokenLink(name); link != nil {
+		return nil, link
+	}
+	if owner, _, _ := cutFileSuffix(name); s.isFile(owner + indexSuffix) {
+		return (&location{prefix: owner}).because("TensorFlow takes a prefix, and %s does not exist", name), nil
+	}
+	return nil, faultf(ErrNoCheckpoint, "there is no checkpoint at %s%s", name, s.alternatives(ctx, dir))
+}
+
+func (s storage) resolvePattern(ctx context.Context, pattern string) (*location, error) {
+	dir, base := s.split(pattern)
+	var files []string
+	matched, err := s.survey(ctx, dir, func(file string) bool {
+		ok, _ := path.Match(base, file)
+		if ok {
+			files = append(files, s.join(dir, file))
+		}
+		return ok
+	})
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.only(matched, pattern+" matches")
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, faultf(ErrNoCheckpoint, "no checkpoint matches %s%s", pattern, s.alternatives(ctx, dir))
+	case slices.Equal(files, found.v1):
+		return found, nil
+	}
+	return found.because("TensorFlow takes a pattern only if it matches the shards of a V1 checkpoint and nothing else"), nil
+}
+
+func lostIndex(remnant, prefix string) error {
+	return faultf(ErrCorrupt, "%s is there but %s is not: the save or the copy did not finish; "+
+		"a checkpoint needs its index and all its data shards", remnant, prefix+indexSuffix)
+}

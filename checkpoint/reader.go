@@ -1,0 +1,257 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/tfreconcile/tfreconcile/internal/sniff"
+	"github.com/tfreconcile/tfreconcile/internal/table"
+)
+
+// Reader reads one checkpoint. It is safe for concurrent use.
+type Reader struct {
+	store storage
+	where *location
+	index *index
+
+	tables []*table.Reader // of a V1 checkpoint, by shard
+
+	mu     sync.Mutex
+	opened map[int32]*file // nil once closed
+}
+
+// Open finds the checkpoint at path and reads its index. The path may be a
+// prefix, its .index, .data or .meta file, a training folder, a `checkpoint`
+// state file, a SavedModel, or a V1 file, prefix or pattern.
+func Open(ctx context.Context, path string) (*Reader, error) {
+	if kind, ok := sniff.Address(path); ok {
+		return nil, faultf(ErrOtherFormat, "%s is %s; %s", path, kind.Name, kind.Advice)
+	}
+	if path == "" {
+		return nil, fmt.Errorf("the checkpoint's path is empty: %w", fs.ErrInvalid)
+	}
+	return open(ctx, storage{disk{}, true}, path)
+}
+
+// OpenFS is like [Open] for a name in fsys, whose files need not be seekable.
+func OpenFS(ctx context.Context, fsys fs.FS, name string) (*Reader, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	return open(ctx, storage{FS: fsys}, name)
+}
+
+func open(ctx context.Context, store storage, name string) (*Reader, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	where, err := store.locate(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{store: store, where: where, opened: map[int32]*file{}}
+	if where.v1 != nil {
+		err = r.openV1(ctx)
+	} else {
+		err = r.openBundle(ctx)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Reader) openBundle(ctx context.Context) error {
+	f, err := r.store.open(r.where.prefix + indexSuffix)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if r.index, err = readIndex(ctx, f); err == nil {
+		return nil
+	}
+	kind, known := sniff.Content(f.head())
+	switch {
+	case !known || !errors.Is(err, table.ErrCorrupt) || table.HasMagic(f, f.size):
+		return inFile(f.name, err)
+	case kind.LFS:
+		return foreign(f.name, kind)
+	}
+	return faultf(ErrCorrupt, "%s is %s, not a checkpoint's index; %s", f.name, kind.Name, kind.Advice)
+}
+
+// Prefix returns the exact string that TensorFlow needs to restore the checkpoint.
+func (r *Reader) Prefix() string {
+	return r.where.prefix
+}
+
+// PathProblem says in one sentence why TensorFlow would refuse or mistake the
+// path that was opened, and what to pass instead. It is empty for a prefix, a
+// SavedModel folder, and a folder that tf.train.latest_checkpoint resolves.
+func (r *Reader) PathProblem() string {
+	return r.where.problem
+}
+
+// Version returns 2 for a tensor bundle, and 1 for the older format.
+func (r *Reader) Version() int {
+	if r.where.v1 != nil {
+		return 1
+	}
+	return 2
+}
+
+// Files returns the paths of the index and the data shards, present or not. A
+// V1 checkpoint has only shards.
+func (r *Reader) Files() []string {
+	if r.where.v1 != nil {
+		return slices.Clone(r.where.v1)
+	}
+	files := []string{r.where.prefix + indexSuffix}
+	for number := range r.index.shards {
+		files = append(files, r.shardName(int32(number)))
+	}
+	return files
+}
+
+// Tensors returns what tf.train.load_checkpoint lists, sorted by key. The
+// result is the caller's to change.
+func (r *Reader) Tensors() []Tensor {
+	entries := r.index.entries
+	count := 0
+	for i := range entries {
+		count += len(entries[i].Shape)
+	}
+	tensors, sizes := make([]Tensor, len(entries)), make(Shape, 0, count)
+	for i := range entries {
+		start := len(sizes)
+		sizes = append(sizes, entries[i].Shape...)
+		tensors[i] = Tensor{entries[i].Key, entries[i].DType, slices.Clip(sizes[start:])}
+	}
+	return tensors
+}
+
+// Lookup returns the tensor stored under key.
+func (r *Reader) Lookup(key string) (Tensor, bool) {
+	at, found := r.index.search(key)
+	if !found {
+		return Tensor{}, false
+	}
+	t := r.index.entries[at].Tensor
+	t.Shape = slices.Clone(t.Shape)
+	return t, true
+}
+
+// Slices returns the slices that a tensor is stored in, or nil if it is stored
+// whole or not at all.
+func (r *Reader) Slices(key string) []Slice {
+	parts := r.index.sliced[key]
+	if parts == nil {
+		return nil
+	}
+	if t, _ := r.Lookup(key); r.where.v1 != nil && isWhole(parts, t.Shape) {
+		return nil
+	}
+	stored := make([]Slice, len(parts))
+	for i, p := range parts {
+		stored[i] = slices.Clone(p.slice)
+	}
+	return stored
+}
+
+// Close closes the files. What the index says stays available.
+func (r *Reader) Close() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, f := range r.opened {
+		err = errors.Join(err, f.Close())
+	}
+	r.opened = nil
+	return err
+}
+
+func (r *Reader) entry(key string) (*entry, error) {
+	at, found := r.index.search(key)
+	if !found {
+		return nil, r.noTensor(key)
+	}
+	return &r.index.entries[at], nil
+}
+
+func (r *Reader) noTensor(key string) error {
+	return fmt.Errorf("%s has no tensor %q", r.where.prefix, key)
+}
+
+func (r *Reader) shardName(number int32) string {
+	if r.where.v1 != nil {
+		return r.where.v1[number]
+	}
+	return shardName(r.where.prefix, dataInfix, int(number), r.index.shards)
+}
+
+// maxPointerSize is the most that a Git LFS pointer may take.
+const maxPointerSize = 1024
+
+// shard opens a shard when it is first needed.
+func (r *Reader) shard(number int32) (*file, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.opened == nil {
+		return nil, fmt.Errorf("%s: %w", r.where.prefix, fs.ErrClosed)
+	}
+	if f := r.opened[number]; f != nil {
+		return f, nil
+	}
+	name := r.shardName(number)
+	f, err := r.store.open(name)
+	if absent(err) {
+		return nil, faultf(ErrMissingShard, "the data shard %s is missing; copy it along with the index", name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if f.size <= maxPointerSize {
+		if kind, _ := sniff.Content(f.head()); kind.LFS {
+			f.Close()
+			return nil, foreign(name, kind)
+		}
+	}
+	r.opened[number] = f
+	return f, nil
+}
+
+// holder returns the shard that holds a part of a bundle's tensor, once it is
+// known that the part's size is right and that the file is long enough.
+func (r *Reader) holder(e *entry, p part) (*file, error) {
+	if err := r.checkPart(e, p); err != nil {
+		return nil, err
+	}
+	f, err := r.shard(p.shard)
+	if err == nil && p.offset+p.size > f.size {
+		err = cutShort(f)
+	}
+	return f, err
+}
+
+func cutShort(f *file) error {
+	if kind, ok := sniff.Content(f.head()); ok {
+		return faultf(ErrCorrupt, "%s is too short, and looks like %s; %s", f.name, kind.Name, kind.Advice)
+	}
+	return faultf(ErrCorrupt, "%s is cut short at %d bytes; copy or download it again", f.name, f.size)
+}
+
+// checkPart holds what the index says of a part against the part's shape.
+func (r *Reader) checkPart(e *entry, p part) error {
+	if p.lost {
+		return faultf(ErrCorrupt, "%s lists the slice %s and has no fitting entry for it", r.where.prefix+indexSuffix, p.slice.spec())
+	}
+	count, width := p.slice.shape(e.Shape).Elements(), int64(e.DType.Size())
+	if width > 0 && (p.size%width != 0 || p.size/width != count) || isFramed(e.DType) && count > p.size {
+		return faultf(ErrCorrupt, "%s gives %d bytes to %d elements of %v", r.where.prefix+indexSuffix, p.size, count, e.DType)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package checkpoint
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/tfreconcile/tfreconcile/internal/sniff"
+)
+
+const latestField = "model_checkpoint_path"
+
+// stateSchema describes the `checkpoint` state file. Every field is repeated,
+// because TensorFlow lets the last of two values win.
+var stateSchema = sync.OnceValues(func() (protoreflect.FileDescriptor, error) {
+	message := &descriptorpb.DescriptorProto{Name: proto.String("State")}
+	add := func(name string, kind descriptorpb.FieldDescriptorProto_Type) {
+		message.Field = append(message.Field, &descriptorpb.FieldDescriptorProto{
+			Name: &name, Number: proto.Int32(int32(len(message.Field) + 1)),
+			Type: &kind, Label: descriptorpb.FieldDescriptorProto_LABEL_REPEATED.Enum(),
+		})
+	}
+	add(latestField, descriptorpb.FieldDescriptorProto_TYPE_BYTES)
+	add("all_model_checkpoint_paths", descriptorpb.FieldDescriptorProto_TYPE_BYTES)
+	add("all_model_checkpoint_timestamps", descriptorpb.FieldDescriptorProto_TYPE_DOUBLE)
+	add("last_preserved_timestamp", descriptorpb.FieldDescriptorProto_TYPE_DOUBLE)
+	file := &descriptorpb.FileDescriptorProto{Name: proto.String("state"), MessageType: []*descriptorpb.DescriptorProto{message}}
+	return protodesc.NewFile(file, nil)
+})
+
+// parseState returns the latest checkpoint that a state file's text names.
+func parseState(text []byte) (string, error) {
+	schema, err := stateSchema()
+	if err != nil {
+		return "", err
+	}
+	state := dynamicpb.NewMessage(schema.Messages().Get(0))
+	if err := prototext.Unmarshal(text, state); err != nil {
+		return "", err
+	}
+	paths := state.Get(state.Descriptor().Fields().ByName(latestField)).List()
+	if paths.Len() == 0 || len(paths.Get(paths.Len()-1).Bytes()) == 0 {
+		return "", errors.New("it has no " + latestField)
+	}
+	return string(paths.Get(paths.Len() - 1).Bytes()), nil
+}
+
+// formatState returns a state file that names one checkpoint.
+func formatState(base string) []byte {
+	var quoted []byte
+	for _, c := range []byte(base) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			quoted = fmt.Appendf(quoted, `\%03o`, c)
+		} else {
+			quoted = append(quoted, c)
+		}
+	}
+	return fmt.Appendf(nil, "%s: \"%s\"\nall_model_checkpoint_paths: \"%[2]s\"\n", latestField, quoted)
+}
+
+func startsLikeState(head []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(withoutMark(head)), []byte(latestField))
+}
+
+// withoutMark decodes text that starts with a byte-order mark.
+func withoutMark(raw []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return text
+}
+
+// readState returns the latest checkpoint, and whether the file has a
+// byte-order mark, which TensorFlow cannot parse.
+func (s storage) readState(ctx context.Context, name string) (latest string, marked bool, err error) {
+	f, err := s.open(name)
+	if err != nil {
+		return "", false, err
+	}
+	defer f.Close()
+	if kind, ok := sniff.Content(f.head()); ok {
+		return "", false, foreign(name, kind)
+	}
+	raw, err := io.ReadAll(io.NewSectionReader(f, 0, min(f.size, maxStateSize)))
+	if err != nil {
+		return "", false, err
+	}
+	text := withoutMark(raw)
+	if !utf8.Valid(text) && !startsLikeState(text) {
+		return "", false, faultf(ErrOtherFormat, "%s is binary, not TensorFlow's state file; Flax and T5X save their own format under this name", name)
+	}
+	if f.size > maxStateSize {
+		return "", false, faultf(ErrLimit, "the state file %s has more than %d bytes", name, maxStateSize)
+	}
+	if latest, err = parseState(text); err != nil {
+		dir, _ := s.split(name)
+		return "", false, faultf(ErrCorrupt, "the state file %s is broken (%v); mend it, or pass a checkpoint's prefix%s",
+			name, err, s.alternatives(ctx, dir))
+	}
+	return latest, len(text) != len(raw), nil
+}
+
+// followState finds the checkpoint that a state file names. Where TensorFlow
+// would find nothing, it looks for the same name beside the state file.
+func (s storage) followState(ctx context.Context, name string) (*location, error) {
+	latest, marked, err := s.readState(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	dir, _ := s.split(name)
+	named, beside := s.join(dir, latest), s.join(dir, latest[strings.LastIndexAny(latest, `/\`)+1:])
+	if s.local && filepath.IsAbs(latest) {
+		named = latest
+	}
+	// Another machine's path may be unreadable here in any number of ways.
+	found, namedErr := s.atPrefix(named)
+	switch {
+	case found == nil:
+	case marked:
+		return found.because("TensorFlow cannot parse %s, which starts with a byte-order mark", name), nil
+	case found.prefix != named:
+		return found.because("%s names a sharded V1 checkpoint without its pattern, so TensorFlow finds nothing", name), nil
+	default:
+		found.problem = s.shadowed(name, named, beside)
+		return found, nil
+	}
+	if found, err = s.atPrefix(beside); found != nil || err != nil {
+		return found.because("%s names %s, which is not on this machine, so TensorFlow finds nothing in the folder", name, latest), err
+	}
+	if isFault(namedErr) || errors.Is(namedErr, fs.ErrPermission) {
+		return nil, namedErr
+	}
+	return nil, faultf(ErrCorrupt, "the state file %s names %s, which has no index or V1 file there: it was deleted or not copied%s",
+		name, latest, s.alternatives(ctx, dir))
+}
+
+// shadowed warns when a copied folder's state file still leads to the original.
+func (s storage) shadowed(state, named, beside string) string {
+	if !s.local || named == beside {
+		return ""
+	}
+	namedDir, _ := s.split(named)
+	besideDir, _ := s.split(beside)
+	if copied, _ := s.atPrefix(beside); copied == nil || sameFile(namedDir+".", besideDir+".") {
+		return ""
+	}
+	return fmt.Sprintf("%s names %s, so TensorFlow restores that one and not the copy in this folder; for the copy, pass %s", state, named, beside)
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}

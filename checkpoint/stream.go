@@ -1,0 +1,190 @@
+package checkpoint
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/tfreconcile/tfreconcile/internal/crc"
+)
+
+// bufferSize makes system calls rare, and still fits a core's cache.
+const bufferSize = 256 << 10
+
+// Stream returns the row-major, little-endian bytes of a tensor whose dtype has
+// a fixed size. Slices are joined, and memory does not grow with the tensor. A
+// wrong checksum fails the read that would deliver the last bytes, or an earlier one.
+func (r *Reader) Stream(ctx context.Context, key string) (io.ReadCloser, error) {
+	e, err := r.entry(key)
+	if err != nil {
+		return nil, err
+	}
+	content, err := r.content(ctx, e, true)
+	if err != nil {
+		return nil, inTensor(key, err)
+	}
+	named := readerFunc(func(data []byte) (int, error) {
+		n, err := cancellable(ctx, content).Read(data)
+		if isFault(err) {
+			err = inTensor(key, err)
+		}
+		return n, err
+	})
+	return io.NopCloser(bufio.NewReaderSize(named, int(min(content.Size(), bufferSize)))), nil
+}
+
+// ReaderAt gives random access to the bytes that [Reader.Stream] returns, and is
+// safe for concurrent use. It checks no checksum: call [Reader.Verify] first.
+func (r *Reader) ReaderAt(key string) (io.ReaderAt, error) {
+	e, err := r.entry(key)
+	if err != nil {
+		return nil, err
+	}
+	content, err := r.content(context.Background(), e, false)
+	if err != nil {
+		return nil, inTensor(key, err)
+	}
+	return content, nil
+}
+
+// content returns a tensor's bytes. If checked, they must be read in order.
+func (r *Reader) content(ctx context.Context, e *entry, checked bool) (*io.SectionReader, error) {
+	width := int64(e.DType.Size())
+	if width == 0 {
+		return nil, fmt.Errorf("elements of %v have no fixed size: %w", e.DType, errors.ErrUnsupported)
+	}
+	if e.Shape.Elements() > math.MaxInt64/width {
+		return nil, faultf(ErrCorrupt, "%s gives it the impossible shape %v", r.where.prefix, e.Shape)
+	}
+	parts := r.index.parts(e)
+	if err := checkCover(ctx, parts, e.Shape); err != nil {
+		return nil, inFile(r.where.prefix, err)
+	}
+	whole := &joined{}
+	for _, p := range parts {
+		content, err := r.partContent(ctx, e, p, checked)
+		if err != nil || len(parts) == 1 {
+			return content, err
+		}
+		if content.Size() > 0 {
+			whole.windows = append(whole.windows, newWindow(p.slice, e.Shape, width))
+			whole.slices = append(whole.slices, content)
+		}
+	}
+	return io.NewSectionReader(whole, 0, e.Shape.Elements()*width), nil
+}
+
+// partContent returns the little-endian bytes of a part with a fixed-size dtype.
+func (r *Reader) partContent(ctx context.Context, e *entry, p part, checked bool) (*io.SectionReader, error) {
+	if r.where.v1 != nil {
+		return r.v1Numbers(ctx, e, p)
+	}
+	f, err := r.holder(e, p)
+	if err != nil {
+		return nil, err
+	}
+	if checked && p.size == 0 {
+		if err := p.match(0); err != nil {
+			return nil, inFile(f.name, err)
+		}
+	}
+	var content io.ReaderAt = &storedBytes{file: f, place: p.place, checked: checked}
+	if r.index.bigEndian {
+		width := int64(e.DType.Size())
+		if e.DType == Complex64 || e.DType == Complex128 {
+			width /= 2
+		}
+		content = swapped{content, width}
+	}
+	return io.NewSectionReader(content, 0, p.size), nil
+}
+
+func (p place) match(sum crc.Sum) error {
+	if sum.Masked() != p.checksum {
+		return faultf(ErrCorrupt, "the %d bytes at offset %d do not match their checksum", p.size, p.offset)
+	}
+	return nil
+}
+
+// storedBytes reads a place in a shard.
+type storedBytes struct {
+	file *file
+	place
+	checked bool // reads skip no byte, and the one that reaches the end checks the sum
+	summed  int64
+	sum     crc.Sum
+}
+
+func (s *storedBytes) ReadAt(data []byte, offset int64) (int, error) {
+	err := readFullAt(s.file, data, s.offset+offset)
+	if end := offset + int64(len(data)); err == nil && s.checked {
+		if end > s.summed {
+			s.sum.Add(data[s.summed-offset:])
+			s.summed = end
+		}
+		if end == s.size {
+			err = s.match(s.sum)
+		}
+	}
+	if err != nil {
+		return 0, inFile(s.file.name, err)
+	}
+	return len(data), nil
+}
+
+// swapped reverses the bytes of each number.
+type swapped struct {
+	source io.ReaderAt
+	width  int64
+}
+
+func (s swapped) ReadAt(data []byte, offset int64) (int, error) {
+	skip := offset % s.width
+	numbers := make([]byte, (skip+int64(len(data))+s.width-1)/s.width*s.width)
+	if err := readFullAt(s.source, numbers, offset-skip); err != nil {
+		return 0, err
+	}
+	for number := range slices.Chunk(numbers, int(s.width)) {
+		slices.Reverse(number)
+	}
+	return copy(data, numbers[skip:]), nil
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(data []byte) (int, error) { return f(data) }
+
+// cancellable reads in steps short enough to notice that ctx has ended.
+func cancellable(ctx context.Context, in io.Reader) io.Reader {
+	const step = 4 << 20
+	return readerFunc(func(data []byte) (int, error) {
+		if ctx.Err() != nil {
+			return 0, ctx.Err()
+		}
+		return in.Read(data[:min(len(data), step)])
+	})
+}
+
+// checkStored reads all the stored bytes of a part from in, and checks them.
+func (r *Reader) checkStored(e *entry, p part, in io.Reader, buffer []byte) (err error) {
+	var sum crc.Sum
+	if isFramed(e.DType) {
+		count, f := p.slice.shape(e.Shape).Elements(), newFrames(in, p.size, r.index.bigEndian)
+		if e.DType == String {
+			err = f.strings(count, func(int64) {}, io.Discard)
+		} else {
+			err = f.variants(count)
+		}
+		sum = f.sum
+	} else {
+		_, err = io.CopyBuffer(&sum, in, buffer)
+	}
+	if err != nil {
+		return err
+	}
+	return p.match(sum)
+}

@@ -1,0 +1,180 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/minifloat"
+)
+
+// Values returns all of a tensor's elements in row-major order, with their
+// checksums checked. The result is a slice of the Go type with the dtype's
+// name, such as []float32 or []string. Floats of 16 and 8 bits come as
+// []float32, and quantized and 4-bit integers as the integers that hold them.
+// Variants have no Go form, and give [errors.ErrUnsupported].
+func (r *Reader) Values(ctx context.Context, key string) (any, error) {
+	e, err := r.entry(key)
+	if err != nil {
+		return nil, err
+	}
+	values, err := r.values(ctx, e)
+	if err != nil {
+		return nil, inTensor(key, err)
+	}
+	return values, nil
+}
+
+func (r *Reader) values(ctx context.Context, e *entry) (any, error) {
+	if err := r.checkRoom(e); err != nil {
+		return nil, err
+	}
+	if e.DType == String {
+		return r.joinStrings(ctx, e)
+	}
+	content, err := r.content(ctx, e, true)
+	if err != nil {
+		return nil, err
+	}
+	return decodeValues(cancellable(ctx, content), e.DType, e.Shape.Elements())
+}
+
+// checkRoom refuses slices that reuse the same bytes to claim more than the
+// files hold, before memory is set aside for them.
+func (r *Reader) checkRoom(e *entry) error {
+	if r.where.v1 != nil {
+		return nil
+	}
+	claimed := map[int32]int64{}
+	for _, p := range r.index.sliced[e.Key] {
+		f, err := r.holder(e, p)
+		if err != nil {
+			return err
+		}
+		if claimed[p.shard] += p.size; claimed[p.shard] > f.size {
+			return faultf(ErrLimit, "its slices claim more bytes than %s has", f.name)
+		}
+	}
+	return nil
+}
+
+func decodeValues(in io.Reader, dtype DType, count int64) (any, error) {
+	if format, ok := minifloat.Named(dtype.String()); ok {
+		if dtype.Size() == 1 {
+			return decodeFloats[uint8](in, count, format)
+		}
+		return decodeFloats[uint16](in, count, format)
+	}
+	switch dtype {
+	case Float32:
+		return decode[float32](in, count)
+	case Float64:
+		return decode[float64](in, count)
+	case Complex64:
+		return decode[complex64](in, count)
+	case Complex128:
+		return decode[complex128](in, count)
+	case Bool:
+		return decode[bool](in, count)
+	case Int8, QInt8, Int4:
+		return decode[int8](in, count)
+	case Int16, QInt16:
+		return decode[int16](in, count)
+	case Int32, QInt32:
+		return decode[int32](in, count)
+	case Int64:
+		return decode[int64](in, count)
+	case Uint8, QUint8, Uint4:
+		return decode[uint8](in, count)
+	case Uint16, QUint16:
+		return decode[uint16](in, count)
+	case Uint32:
+		return decode[uint32](in, count)
+	case Uint64:
+		return decode[uint64](in, count)
+	}
+	return nil, fmt.Errorf("%v has no Go form: %w", dtype, errors.ErrUnsupported)
+}
+
+// decodeStep is how many elements are decoded at a time.
+const decodeStep = 1 << 16
+
+func decode[T any](in io.Reader, count int64) ([]T, error) {
+	values := make([]T, count)
+	for chunk := range slices.Chunk(values, decodeStep) {
+		if err := binary.Read(in, binary.LittleEndian, chunk); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func decodeFloats[T uint8 | uint16](in io.Reader, count int64, format minifloat.Format) ([]float32, error) {
+	values := make([]float32, count)
+	for chunk := range slices.Chunk(values, decodeStep) {
+		stored, err := decode[T](in, int64(len(chunk)))
+		if err != nil {
+			return nil, err
+		}
+		for i, bits := range stored {
+			chunk[i] = format.Decode(uint16(bits))
+		}
+	}
+	return values, nil
+}
+
+func (r *Reader) joinStrings(ctx context.Context, e *entry) ([]string, error) {
+	parts := r.index.parts(e)
+	if err := checkCover(ctx, parts, e.Shape); err != nil {
+		return nil, inFile(r.where.prefix, err)
+	}
+	// The shape is trusted only once the elements have been read.
+	stored := make([][]string, len(parts))
+	for i, p := range parts {
+		var err error
+		if stored[i], err = r.partStrings(ctx, e, p); err != nil || len(parts) == 1 {
+			return stored[i], err
+		}
+	}
+	values := make([]string, e.Shape.Elements())
+	for i, p := range parts {
+		if len(stored[i]) == 0 {
+			continue
+		}
+		w := newWindow(p.slice, e.Shape, 1)
+		for n, value := range stored[i] {
+			values[w.position(int64(n))] = value
+		}
+	}
+	return values, nil
+}
+
+func (r *Reader) partStrings(ctx context.Context, e *entry, p part) ([]string, error) {
+	if r.where.v1 != nil {
+		return r.v1Strings(ctx, e, p)
+	}
+	f, err := r.holder(e, p)
+	if err != nil {
+		return nil, err
+	}
+	var lengths []int64
+	var contents strings.Builder
+	contents.Grow(int(p.size))
+	in := newFrames(cancellable(ctx, io.NewSectionReader(f, p.offset, p.size)), p.size, r.index.bigEndian)
+	err = in.strings(p.slice.shape(e.Shape).Elements(), func(length int64) { lengths = append(lengths, length) }, &contents)
+	if err == nil {
+		err = p.match(in.sum)
+	}
+	if err != nil {
+		return nil, inFile(f.name, err)
+	}
+	values, rest := make([]string, len(lengths)), contents.String()
+	for i, length := range lengths {
+		values[i], rest = rest[:length], rest[length:]
+	}
+	return values, nil
+}

@@ -1,0 +1,321 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tfreconcile/tfreconcile/internal/crc"
+)
+
+// VerifyOptions narrows [Reader.Verify] down. Nil means all bytes of all tensors.
+type VerifyOptions struct {
+	// Keys are the tensors to check, or nil for all. Each must exist.
+	Keys []string
+	// SizesOnly checks that the shards are there and long enough, and reads no values.
+	SizesOnly bool
+	// Progress is told the bytes checked so far, by one goroutine at a time.
+	Progress func(done, total int64)
+}
+
+// Damage is a tensor that cannot be read from a file.
+type Damage struct {
+	Key     string `json:"key"`
+	File    string `json:"file"`
+	Summary string `json:"summary"`
+	Err     error  `json:"-"` // wraps one of this package's sentinels
+}
+
+const (
+	// maxWorkers bounds the memory; that many cores outrun any disk.
+	maxWorkers = 32
+	// chunkSize is the share of a large tensor that one core takes at a time.
+	chunkSize = 16 << 20
+)
+
+// Verify checks tensors against their checksums, on all cores. It returns the
+// damaged ones, sorted by key and file, and never a nil list with a nil error.
+// An error means that the check could not be made.
+func (r *Reader) Verify(ctx context.Context, options *VerifyOptions) ([]Damage, error) {
+	v := &verifier{Reader: r, damage: []Damage{}, shards: map[int32]*shardState{}}
+	if options != nil {
+		v.VerifyOptions = *options
+	}
+	if err := v.survey(ctx); err != nil {
+		return nil, err
+	}
+	if err := v.readAll(ctx); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(v.damage, func(a, b Damage) int {
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.File, b.File), cmp.Compare(a.Summary, b.Summary))
+	})
+	return slices.CompactFunc(v.damage, func(a, b Damage) bool { return a.Key == b.Key && a.File == b.File }), nil
+}
+
+type verifier struct {
+	*Reader
+	VerifyOptions
+	shards     map[int32]*shardState
+	sequential bool
+	buffers    chan []byte // one for each worker
+
+	mu          sync.Mutex
+	damage      []Damage
+	done, total int64
+}
+
+// shardState words a shard's trouble once, for however many tensors it hits.
+type shardState struct {
+	name   string
+	file   *file
+	err    error // why there is no file
+	short  error
+	pieces []piece
+}
+
+// piece is a part that is still to be read.
+type piece struct {
+	entry *entry
+	part
+}
+
+// record notes a fault as damage, and returns any other error.
+func (v *verifier) record(e *entry, file string, err error) error {
+	if err == nil || !isFault(err) {
+		return err
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.damage = append(v.damage, Damage{Key: e.Key, File: file, Summary: err.Error(), Err: err})
+	return nil
+}
+
+func (v *verifier) advance(size int64) {
+	if v.Progress != nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.done += size
+		v.Progress(v.done, v.total)
+	}
+}
+
+// survey checks what needs no reading, and lists what does.
+func (v *verifier) survey(ctx context.Context) error {
+	chosen, err := v.choose(ctx)
+	if err != nil {
+		return err
+	}
+	for i := range v.index.entries {
+		if i%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if chosen != nil && !chosen[i] {
+			continue
+		}
+		e := &v.index.entries[i]
+		parts := v.index.parts(e)
+		if err := checkOverlap(ctx, parts, e.Shape); err != nil {
+			if err := v.record(e, v.listedIn(parts[0]), inFile(v.listedIn(parts[0]), err)); err != nil {
+				return err
+			}
+		}
+		for _, p := range parts {
+			if err := v.surveyPart(e, p); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// choose marks the entries that Keys names, or returns nil for all.
+func (v *verifier) choose(ctx context.Context) ([]bool, error) {
+	if v.Keys == nil {
+		return nil, nil
+	}
+	entries := v.index.entries
+	chosen := make([]bool, len(entries))
+	at := 0
+	for _, key := range v.Keys {
+		// Keys often come sorted, which spares the search.
+		if at >= len(entries) || entries[at].Key != key {
+			var found bool
+			if at, found = v.index.search(key); !found {
+				return nil, v.noTensor(key)
+			}
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		chosen[at] = true
+		at++
+	}
+	return chosen, nil
+}
+
+// listedIn returns the file whose index describes a part.
+func (v *verifier) listedIn(p part) string {
+	if v.where.v1 != nil {
+		return v.where.v1[p.shard]
+	}
+	return v.where.prefix + indexSuffix
+}
+
+func (v *verifier) surveyPart(e *entry, p part) error {
+	if v.where.v1 != nil {
+		// Progress needs a weight, and a V1 part has no known size.
+		p.size = min(p.slice.shape(e.Shape).Elements(), 1<<31) * int64(max(e.DType.Size(), 1))
+	} else if err := v.checkPart(e, p); err != nil {
+		return v.record(e, v.listedIn(p), err)
+	}
+	s := v.shards[p.shard]
+	if s == nil {
+		s = &shardState{name: v.shardName(p.shard)}
+		s.file, s.err = v.shard(p.shard)
+		v.shards[p.shard] = s
+	}
+	switch {
+	case s.err != nil:
+		return v.record(e, s.name, s.err)
+	case v.where.v1 == nil && p.offset+p.size > s.file.size:
+		if s.short == nil {
+			s.short = cutShort(s.file)
+		}
+		return v.record(e, s.name, s.short)
+	case !v.SizesOnly:
+		s.pieces = append(s.pieces, piece{e, p})
+		v.total += p.size
+		v.sequential = v.sequential || s.file.sequential
+	}
+	return nil
+}
+
+func (v *verifier) readAll(ctx context.Context) error {
+	if v.SizesOnly {
+		return nil
+	}
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	if v.sequential {
+		workers = 1
+	}
+	v.buffers = make(chan []byte, workers)
+	for range workers {
+		v.buffers <- make([]byte, bufferSize)
+	}
+	group, running := errgroup.WithContext(ctx)
+	for _, s := range v.shards {
+		if v.where.v1 != nil {
+			v.start(running, group, func([]byte) error { return v.readV1(running, s) })
+		} else {
+			v.startShard(running, group, s)
+		}
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// start waits for a free worker, and gives it the task.
+func (v *verifier) start(ctx context.Context, group *errgroup.Group, task func(buffer []byte) error) {
+	if ctx.Err() != nil {
+		return
+	}
+	buffer := <-v.buffers
+	group.Go(func() error {
+		defer func() { v.buffers <- buffer }()
+		return task(buffer)
+	})
+}
+
+// startShard goes through a shard in file order: small neighbours in one read,
+// large tensors in several.
+func (v *verifier) startShard(ctx context.Context, group *errgroup.Group, s *shardState) {
+	slices.SortFunc(s.pieces, func(a, b piece) int { return cmp.Compare(a.offset, b.offset) })
+	for rest := s.pieces; len(rest) > 0; {
+		first, count := rest[0], 0
+		for count < len(rest) && rest[count].offset+rest[count].size-first.offset <= bufferSize {
+			count++
+		}
+		batch := rest[:max(count, 1)]
+		rest = rest[len(batch):]
+		switch {
+		case count > 0:
+			v.start(ctx, group, func(buffer []byte) error { return v.readNeighbours(s, batch, buffer) })
+		case isFramed(first.entry.DType):
+			v.start(ctx, group, func(buffer []byte) error {
+				defer v.advance(first.size)
+				in := cancellable(ctx, io.NewSectionReader(s.file, first.offset, first.size))
+				return v.record(first.entry, s.name, inFile(s.name, v.checkStored(first.entry, first.part, in, buffer)))
+			})
+		default:
+			v.startChunks(ctx, group, s, first)
+		}
+	}
+}
+
+func (v *verifier) readNeighbours(s *shardState, batch []piece, buffer []byte) error {
+	start := batch[0].offset
+	var span, size int64
+	for _, p := range batch {
+		span, size = max(span, p.offset+p.size-start), size+p.size
+	}
+	if err := readFullAt(s.file, buffer[:span], start); err != nil {
+		return inFile(s.name, err)
+	}
+	var in bytes.Reader
+	for _, p := range batch {
+		in.Reset(buffer[p.offset-start:][:p.size])
+		if err := v.checkStored(p.entry, p.part, &in, nil); err != nil {
+			if err := v.record(p.entry, s.name, inFile(s.name, err)); err != nil {
+				return err
+			}
+		}
+	}
+	v.advance(size)
+	return nil
+}
+
+// startChunks sums a tensor's chunks apart. The last to finish joins the sums.
+func (v *verifier) startChunks(ctx context.Context, group *errgroup.Group, s *shardState, p piece) {
+	sums := make([]crc.Sum, (p.size+chunkSize-1)/chunkSize)
+	size := func(i int) int64 { return min(chunkSize, p.size-int64(i)*chunkSize) }
+	var finished atomic.Int64
+	for i := range sums {
+		v.start(ctx, group, func(buffer []byte) error {
+			in := cancellable(ctx, io.NewSectionReader(s.file, p.offset+int64(i)*chunkSize, size(i)))
+			if _, err := io.CopyBuffer(&sums[i], in, buffer); err != nil {
+				return err
+			}
+			v.advance(size(i))
+			if finished.Add(1) < int64(len(sums)) {
+				return nil
+			}
+			var whole crc.Sum
+			for i, sum := range sums {
+				whole.Append(sum, size(i))
+			}
+			return v.record(p.entry, s.name, inFile(s.name, p.match(whole)))
+		})
+	}
+}
+
+func (v *verifier) readV1(ctx context.Context, s *shardState) (err error) {
+	for _, p := range s.pieces {
+		if p.entry.DType == String {
+			_, err = v.v1Strings(ctx, p.entry, p.part)
+		} else {
+			_, err = v.v1Numbers(ctx, p.entry, p.part)
+		}
+		if err := cmp.Or(v.record(p.entry, s.name, err), ctx.Err()); err != nil {
+			return err
+		}
+		v.advance(p.size)
+	}
+	return nil
+}
