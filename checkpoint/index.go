@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 
@@ -248,8 +249,9 @@ func (x *index) attachSlices(ctx context.Context) error {
 }
 
 // write stores an index whose entries include those of the slices.
-func (x *index) write(ctx context.Context, t *table.Writer) error {
+func (x *index) write(ctx context.Context, out io.Writer) error {
 	x.sort()
+	t := table.NewWriter(out)
 	message := appendMessage(appendNumber(nil, 1, int64(x.shards)), 3, appendNumber(nil, 1, formatVersion))
 	if err := t.Add("", message); err != nil {
 		return err
