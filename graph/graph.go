@@ -16,7 +16,8 @@ import (
 )
 
 // ErrNotGraph means that the input is no graph at all. A graph that is damaged
-// gives checkpoint.ErrCorrupt instead, and an absent path fs.ErrNotExist.
+// gives [checkpoint.ErrCorrupt] instead, one whose savers or meta graphs leave a
+// choice [checkpoint.ErrAmbiguous], and an absent path [fs.ErrNotExist].
 var ErrNotGraph = graphdef.ErrNotGraph
 
 // Options chooses among the savers and meta graphs of one file. Nil means the defaults.
@@ -25,6 +26,9 @@ type Options struct {
 	Saver string
 	// Tags is the tag set of a SavedModel's meta graph, such as "serve".
 	Tags []string
+	// OpsOnly reads the graph for its ops alone. No saver is chosen, so savers or
+	// meta graphs that differ are no error, and Variables is empty.
+	OpsOnly bool
 }
 
 // Graph is a model's graph. It holds no open file and is safe for concurrent use.
@@ -51,7 +55,7 @@ func (o *Options) internal() graphdef.Options {
 	if o == nil {
 		return graphdef.Options{}
 	}
-	return graphdef.Options{Saver: o.Saver, Tags: o.Tags}
+	return graphdef.Options{Saver: o.Saver, Tags: o.Tags, OpsOnly: o.OpsOnly}
 }
 
 func wrap(model *graphdef.Model, err error) (*Graph, error) {

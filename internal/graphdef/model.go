@@ -28,6 +28,9 @@ type Model struct {
 	V1Only           bool   // it restores by Restore or RestoreSlice, which read only V1 files
 	WarmStarts       []WarmStart
 	SavedObjects     []byte // a TensorFlow 2 SavedModel's SavedObjectGraph in wire format, or nil
+
+	graph  *graph
+	source *source // nil if the input cannot be read again
 }
 
 // Want is one key that the restore reads. A partitioned variable has its full shape.

@@ -1,0 +1,260 @@
+package graphdef
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/tfreconcile/tfreconcile/internal/wire"
+)
+
+// Fields of a NodeDef.
+const (
+	nodeName  = 1
+	nodeOp    = 2
+	nodeInput = 3
+	nodeAttr  = 5
+)
+
+const (
+	absent  = -1     // the node of an edge that leads nowhere
+	control = -1     // the output of a control edge
+	argOp   = "_Arg" // the op of the nodes that stand for a function's arguments
+	// pollEvery is how many steps may pass between looks at the context.
+	pollEvery = 1 << 12
+)
+
+// body is the main graph or a function, with its inputs resolved. Attrs are
+// parsed only when asked for, since most never are.
+type body struct {
+	raw     []wire.Message
+	heads   []head // one for each of raw, then one for each argument
+	edges   []edge
+	byName  map[string]int32
+	returns []edge // a function's outputs
+	flaw    string // why TensorFlow would refuse it, or ""
+}
+
+type head struct {
+	name, op   string
+	start, end int32 // its part of edges
+}
+
+type edge struct {
+	node, out int32
+}
+
+// view returns a file's bytes as a string, without the copy that would double
+// the cost of reading. That is safe because package graphfile never changes them.
+func view(b []byte) string {
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+// library holds a graph's functions by name.
+type library map[string]wire.Message
+
+func newLibrary(functions []wire.Message) library {
+	lib := make(library, len(functions))
+	for _, function := range functions {
+		lib[view(function.Get(1).Get(1))] = function
+	}
+	return lib
+}
+
+// indexFunction indexes a FunctionDef.
+func (lib library) indexFunction(ctx context.Context, function wire.Message) (*body, error) {
+	var nodes []wire.Message
+	for n := range function.All(3) {
+		nodes = append(nodes, n)
+	}
+	var args []string
+	for arg := range function.Get(1).All(2) {
+		args = append(args, view(arg.Get(1)))
+	}
+	b, err := lib.index(ctx, nodes, args)
+	if err != nil {
+		return nil, err
+	}
+	returned := map[string]string{}
+	for entry := range function.All(4) {
+		returned[view(entry.Get(1))] = view(entry.Get(2))
+	}
+	for output := range function.Get(1).All(3) {
+		b.returns = append(b.returns, b.resolve(returned[view(output.Get(1))], lib))
+	}
+	return b, nil
+}
+
+func (lib library) index(ctx context.Context, nodes []wire.Message, args []string) (*body, error) {
+	count := len(nodes) + len(args)
+	b := &body{raw: nodes, heads: make([]head, 0, count), byName: make(map[string]int32, count)}
+	inputs := make([]string, 0, 2*len(nodes))
+	for i, raw := range nodes {
+		if i%pollEvery == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		h := head{start: int32(len(inputs))}
+		for f := wire.Read(raw); f.Next(); {
+			switch f.Num {
+			case nodeName:
+				h.name = view(f.Bytes)
+			case nodeOp:
+				h.op = view(f.Bytes)
+			case nodeInput:
+				inputs = append(inputs, view(f.Bytes))
+			}
+		}
+		h.end = int32(len(inputs))
+		b.add(h)
+	}
+	for _, arg := range args {
+		b.add(head{name: arg, op: argOp})
+	}
+	b.edges = make([]edge, len(inputs))
+	for _, h := range b.heads {
+		for i := h.start; i < h.end; i++ {
+			if i%pollEvery == 0 && ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			if b.edges[i] = b.resolve(inputs[i], lib); b.edges[i].node == absent && b.flaw == "" {
+				b.flaw = fmt.Sprintf("node %q reads %q, which is not in the graph", h.name, inputs[i])
+			}
+		}
+	}
+	return b, nil
+}
+
+func (b *body) add(h head) {
+	known := len(b.byName)
+	b.byName[h.name] = int32(len(b.heads))
+	b.heads = append(b.heads, h)
+	switch {
+	case b.flaw != "" || h.op == argOp:
+	case h.name == "" || h.op == "":
+		b.flaw = fmt.Sprintf("node %d (%q) lacks its name or its op", len(b.heads), h.name)
+	case len(b.byName) == known:
+		b.flaw = fmt.Sprintf("two nodes are named %q", h.name)
+	}
+}
+
+// resolve parses "name", "^name", "name:1" or, in a function, "name:output:1".
+func (b *body) resolve(input string, lib library) edge {
+	input, isControl := strings.CutPrefix(input, "^")
+	name, suffix, _ := strings.Cut(input, ":")
+	id, ok := b.byName[name]
+	if !ok {
+		id = absent
+	}
+	if isControl {
+		return edge{id, control}
+	}
+	if suffix == "" || !ok {
+		return edge{id, 0}
+	}
+	output, number, named := strings.Cut(suffix, ":")
+	if !named {
+		number = suffix
+	} else if function, ok := lib[b.heads[id].op]; ok {
+		return edge{id, outputIndex(function, output)}
+	}
+	out, err := strconv.ParseUint(number, 10, 31)
+	if err != nil {
+		return edge{absent, 0}
+	}
+	return edge{id, int32(out)}
+}
+
+func outputIndex(function wire.Message, name string) (index int32) {
+	for output := range function.Get(1).All(3) {
+		if view(output.Get(1)) == name {
+			break
+		}
+		index++
+	}
+	return index
+}
+
+// frame is the main graph, or one call of a function.
+type frame struct {
+	*body
+	caller node
+	depth  int
+}
+
+// node is a node within a frame. The zero node is absent: it has no name, op,
+// attrs or inputs, which spares callers a check at every step.
+type node struct {
+	frame *frame
+	id    int32
+}
+
+// output is one output of a node.
+type output struct {
+	node
+	index int32
+}
+
+func (f *frame) follow(e edge) output {
+	if e.node == absent {
+		return output{}
+	}
+	return output{node{f, e.node}, e.out}
+}
+
+// find returns what a node or tensor name stands for.
+func (f *frame) find(name string) output {
+	return f.follow(f.resolve(name, nil))
+}
+
+// nodes yields the nodes in the order of their creation.
+func (f *frame) nodes(yield func(node) bool) {
+	for id := range f.raw {
+		if !yield(node{f, int32(id)}) {
+			return
+		}
+	}
+}
+
+func (n node) exists() bool {
+	return n.frame != nil
+}
+
+func (n node) name() string {
+	if !n.exists() {
+		return ""
+	}
+	return n.frame.heads[n.id].name
+}
+
+func (n node) op() string {
+	if !n.exists() {
+		return ""
+	}
+	return n.frame.heads[n.id].op
+}
+
+func (n node) edges() []edge {
+	if !n.exists() {
+		return nil
+	}
+	h := &n.frame.heads[n.id]
+	return n.frame.edges[h.start:h.end]
+}
+
+// input returns a data input.
+func (n node) input(i int) output {
+	if edges := n.edges(); i < len(edges) && edges[i].out != control {
+		return n.frame.follow(edges[i])
+	}
+	return output{}
+}
+
+// attr returns an AttrValue, or nil.
+func (n node) attr(name string) wire.Message {
+	if !n.exists() || int(n.id) >= len(n.frame.raw) {
+		return nil
+	}
+	return n.frame.raw[n.id].Lookup(nodeAttr, name)
+}
