@@ -8,60 +8,63 @@ import (
 
 // binaryRoot returns the message that a binary file with this start holds, or
 // nil. That bytes parse proves little, so it looks for names where they belong.
+// Some writers shuffle the fields, so it assumes no order.
 func binaryRoot(head []byte) *message {
-	models := head
-	if len(head) > 2 && head[0] == 0x08 { // saved_model_schema_version
-		models = head[2:]
-	}
-	switch meta, _ := leading(models, 2); {
+	switch {
 	case isGraph(head):
 		return schema().graph
 	case isMetaGraph(head):
 		return schema().metaGraph
-	case isMetaGraph(meta):
+	case isMetaGraph(descend(head, 2)):
 		return schema().savedModel
 	}
 	return nil
 }
 
-// leading splits off b's first field if it is length-delimited and has this
-// number. The value may be cut short.
-func leading(b []byte, want protowire.Number) (value, rest []byte) {
-	num, typ, size, n := consumeHeader(b)
-	if n < 0 || num != want || typ != protowire.BytesType {
-		return nil, b
-	}
-	end := n + int(min(size, uint64(len(b)-n)))
-	return b[n:end], b[end:]
-}
-
-// descend follows first fields with these numbers.
+// descend follows the first length-delimited fields with these numbers, and
+// returns nil if one is absent. Their values may be cut short.
 func descend(b []byte, path ...protowire.Number) []byte {
-	for _, num := range path {
-		b, _ = leading(b, num)
+	for len(path) > 0 {
+		num, typ, size, n := consumeHeader(b)
+		if n < 0 {
+			return nil
+		}
+		if b = b[n:]; typ != protowire.BytesType {
+			continue
+		}
+		if end := min(size, uint64(len(b))); num == path[0] {
+			b, path = b[:end], path[1:]
+		} else {
+			b = b[end:]
+		}
 	}
 	return b
 }
 
 func isGraph(b []byte) bool {
-	node, _ := leading(b, 1)
-	name, afterName := leading(node, 1)
-	if isWord(name) && isWord(descend(afterName, 2)) {
-		return true
-	}
-	library, afterLibrary := leading(b, 2)
-	if isWord(descend(library, 1, 1, 1)) {
-		_, afterName := leading(descend(library, 1, 1), 1)
-		return !isWord(descend(afterName, 2)) // a function's signature, not a node
-	}
-	versions, afterVersions := leading(afterLibrary, 4)
-	return len(library) == 0 && len(afterVersions) == 0 && len(versions) > 1 && versions[0] == 0x08
+	function := descend(b, 2, 1)
+	return isNode(descend(b, 1)) || isWord(descend(function, 1, 1)) || isNode(descend(function, 3)) || isEmptyGraph(b)
+}
+
+func isNode(b []byte) bool {
+	return isWord(descend(b, 1)) && isWord(descend(b, 2)) || isEntry(descend(b, 5))
+}
+
+// isEmptyGraph reports whether b holds nothing but versions and an empty library.
+func isEmptyGraph(b []byte) bool {
+	b = bytes.TrimPrefix(b, []byte{0x12, 0})
+	return len(b) > 3 && b[0] == 0x22 && int(b[1]) == len(b)-2 && b[2] == 0x08
 }
 
 func isMetaGraph(b []byte) bool {
-	info, afterInfo := leading(b, 1)
-	_, afterVersion := leading(info, 1)
-	return isWord(descend(afterVersion, 2, 1, 1)) || isGraph(descend(afterInfo, 2))
+	return isWord(descend(b, 1, 2, 1, 1)) || isGraph(descend(b, 2)) || // an op's name, or the graph
+		isEntry(descend(b, 4)) || isEntry(descend(b, 5)) || // a collection or signature
+		isWord(descend(b, 7, 1, 1, 2)) || isEntry(descend(b, 7, 2)) // an object's child, or a function
+}
+
+// isEntry reports whether b is an entry of a map with names for keys.
+func isEntry(b []byte) bool {
+	return isWord(descend(b, 1)) && descend(b, 2) != nil
 }
 
 func isWord(b []byte) bool {

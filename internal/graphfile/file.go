@@ -4,11 +4,15 @@
 package graphfile
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfreconcile/tfreconcile/checkpoint"
 	"github.com/tfreconcile/tfreconcile/internal/wire"
 )
 
@@ -27,6 +31,8 @@ const (
 	// largeString is the size above which one string of a tensor is not kept.
 	largeString = 16 << 20
 	arenaSize   = 256 << 10
+	// mangledRunes is more replacement characters than a binary file starts with by chance.
+	mangledRunes = 3
 )
 
 // The values of File.Format.
@@ -66,7 +72,12 @@ func Decode(ctx context.Context, r io.Reader, size int64) (*File, error) {
 		return decodeEvents(ctx, in)
 	}
 	if root := binaryRoot(head); root != nil {
-		return decodeBinary(in, root, 0)
+		mangled := bytes.Count(head, []byte("\ufffd")) > mangledRunes
+		file, err := decodeBinary(in, root, 0)
+		if mangled && errors.Is(err, checkpoint.ErrCorrupt) {
+			err = fmt.Errorf("%w; a tool that took it for text has replaced some of its bytes, so fetch it again", err)
+		}
+		return file, err
 	}
 	return decodeText(ctx, in)
 }

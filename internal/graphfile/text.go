@@ -160,7 +160,7 @@ func (p *textDecoder) scalar(m *message, f *field, values *tensorValues) (err er
 	if f.kind == text {
 		limit := int64(MaxMessage)
 		if values != nil {
-			limit = values.room()
+			limit = values.room(f.num)
 		}
 		p.out = beginNested(p.out, f.num)
 		start := len(p.out)

@@ -16,6 +16,7 @@ const (
 	tensorDType   = 1
 	tensorShape   = 2
 	tensorContent = 4
+	tensorStrings = 8
 	// tensorPlace is no field of TensorFlow's. It stands for values that were left in the file.
 	tensorPlace = 1000
 )
@@ -63,12 +64,12 @@ type tensorValues struct {
 	dropped bool
 }
 
-// room returns the most bytes that the next value may take and be kept.
-func (t *tensorValues) room() int64 {
+// room returns the most bytes that the next field may take and be kept.
+func (t *tensorValues) room(num protowire.Number) int64 {
 	switch {
 	case t.dropped:
 		return 0
-	case t.strings:
+	case t.strings || num == tensorStrings:
 		return largeString
 	}
 	return smallSize - t.kept
@@ -82,7 +83,7 @@ func (t *tensorValues) keep(num protowire.Number, value uint64, size int64) bool
 	if num == tensorDType || num == tensorShape {
 		return true
 	}
-	t.dropped = size > t.room()
+	t.dropped = size > t.room(num)
 	t.kept += size
 	return !t.dropped
 }
