@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/tfreconcile/tfreconcile/internal/graphfile"
 	"github.com/tfreconcile/tfreconcile/internal/wire"
 )
 
@@ -17,6 +18,9 @@ const (
 	nodeInput = 3
 	nodeAttr  = 5
 )
+
+// MaxInputs is how many inputs the nodes of one graph or function may have in all.
+const MaxInputs = 1 << 29
 
 const (
 	absent  = -1     // the node of an edge that leads nowhere
@@ -32,7 +36,7 @@ type body struct {
 	raw     []wire.Message
 	heads   []head // one for each of raw, then one for each argument
 	edges   []edge
-	byName  map[string]int32
+	names   nameTable
 	returns []edge // a function's outputs
 	flaw    string // why TensorFlow would refuse it, or ""
 }
@@ -79,7 +83,8 @@ func (lib library) indexFunction(ctx context.Context, function wire.Message) (*b
 	}
 	returned := map[string]string{}
 	for entry := range function.All(4) {
-		returned[view(entry.Get(1))] = view(entry.Get(2))
+		output, source := entry.Entry()
+		returned[view(output)] = view(source)
 	}
 	for output := range function.Get(1).All(3) {
 		b.returns = append(b.returns, b.resolve(returned[view(output.Get(1))], lib))
@@ -89,53 +94,74 @@ func (lib library) indexFunction(ctx context.Context, function wire.Message) (*b
 
 func (lib library) index(ctx context.Context, nodes []wire.Message, args []string) (*body, error) {
 	count := len(nodes) + len(args)
-	b := &body{raw: nodes, heads: make([]head, 0, count), byName: make(map[string]int32, count)}
-	inputs := make([]string, 0, 2*len(nodes))
-	for i, raw := range nodes {
-		if i%pollEvery == 0 && ctx.Err() != nil {
+	b := &body{raw: nodes, heads: make([]head, 0, count), names: newNameTable(count)}
+	edges := int32(0)
+	for id, raw := range nodes {
+		if id%pollEvery == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		h := head{start: int32(len(inputs))}
-		for f := wire.Read(raw); f.Next(); {
-			switch f.Num {
-			case nodeName:
-				h.name = view(f.Bytes)
-			case nodeOp:
-				h.op = view(f.Bytes)
-			case nodeInput:
-				inputs = append(inputs, view(f.Bytes))
-			}
+		h := readHead(raw, edges)
+		if edges = h.end; edges > MaxInputs {
+			return nil, graphfile.Limitf("more than %d inputs of nodes", MaxInputs)
 		}
-		h.end = int32(len(inputs))
-		b.add(h)
+		b.heads = append(b.heads, h)
 	}
 	for _, arg := range args {
-		b.add(head{name: arg, op: argOp})
+		b.heads = append(b.heads, head{name: arg, op: argOp})
 	}
-	b.edges = make([]edge, len(inputs))
-	for _, h := range b.heads {
-		for i := h.start; i < h.end; i++ {
-			if i%pollEvery == 0 && ctx.Err() != nil {
-				return nil, ctx.Err()
+	for id, h := range b.heads {
+		if id%pollEvery == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if isNew := b.names.add(id, b.heads); h.name == "" || h.op == "" {
+			b.flawf("node %d (%q) lacks its name or its op", id+1, h.name)
+		} else if !isNew && h.op != argOp {
+			b.flawf("two nodes are named %q", h.name)
+		}
+	}
+	b.edges = make([]edge, 0, edges)
+	return b, b.link(ctx, lib)
+}
+
+func readHead(raw wire.Message, firstEdge int32) head {
+	h := head{start: firstEdge, end: firstEdge}
+	for len(raw) > 0 {
+		num, value, rest := raw.Cut()
+		switch raw = rest; {
+		case num == nodeName:
+			h.name = view(value)
+		case num == nodeOp:
+			h.op = view(value)
+		case num == nodeInput && value != nil:
+			h.end++
+		}
+	}
+	return h
+}
+
+// link resolves every node's inputs.
+func (b *body) link(ctx context.Context, lib library) error {
+	for id, raw := range b.raw {
+		for h := &b.heads[id]; len(b.edges) < int(h.end); {
+			num, input, rest := raw.Cut()
+			if raw = rest; num != nodeInput || input == nil {
+				continue
 			}
-			if b.edges[i] = b.resolve(inputs[i], lib); b.edges[i].node == absent && b.flaw == "" {
-				b.flaw = fmt.Sprintf("node %q reads %q, which is not in the graph", h.name, inputs[i])
+			if len(b.edges)%pollEvery == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			e := b.resolve(view(input), lib)
+			if b.edges = append(b.edges, e); e.node == absent {
+				b.flawf("node %q reads %q, which is not in the graph", h.name, view(input))
 			}
 		}
 	}
-	return b, nil
+	return nil
 }
 
-func (b *body) add(h head) {
-	known := len(b.byName)
-	b.byName[h.name] = int32(len(b.heads))
-	b.heads = append(b.heads, h)
-	switch {
-	case b.flaw != "" || h.op == argOp:
-	case h.name == "" || h.op == "":
-		b.flaw = fmt.Sprintf("node %d (%q) lacks its name or its op", len(b.heads), h.name)
-	case len(b.byName) == known:
-		b.flaw = fmt.Sprintf("two nodes are named %q", h.name)
+func (b *body) flawf(format string, args ...any) {
+	if b.flaw == "" {
+		b.flaw = fmt.Sprintf(format, args...)
 	}
 }
 
@@ -143,14 +169,11 @@ func (b *body) add(h head) {
 func (b *body) resolve(input string, lib library) edge {
 	input, isControl := strings.CutPrefix(input, "^")
 	name, suffix, _ := strings.Cut(input, ":")
-	id, ok := b.byName[name]
-	if !ok {
-		id = absent
-	}
+	id, _, _ := b.names.find(name, b.heads)
 	if isControl {
 		return edge{id, control}
 	}
-	if suffix == "" || !ok {
+	if suffix == "" || id == absent {
 		return edge{id, 0}
 	}
 	output, number, named := strings.Cut(suffix, ":")

@@ -64,13 +64,14 @@ func newTally(definition wire.Message) *opTally {
 func (t *opTally) add(raw wire.Message) {
 	t.Nodes++
 	for entry := range raw.All(nodeAttr) {
-		name := view(entry.Get(1))
+		key, value := entry.Entry()
+		name := view(key)
 		if strings.HasPrefix(name, "_") {
 			continue
 		}
 		if atDefault, seen := t.atDefault[name]; atDefault || !seen {
-			value := t.defaults[name]
-			t.atDefault[name] = value != nil && bytes.Equal(value, entry.Get(2))
+			usual := t.defaults[name]
+			t.atDefault[name] = usual != nil && bytes.Equal(usual, value)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (t *tracer) readKeys(n node) ([]Want, error) {
 	if !ok {
 		return nil, graphfile.Corruptf("node %q does not take its %d keys and their slices from constants", n.name(), len(types))
 	}
-	wants := make([]Want, 0, len(keys))
+	wants := make([]Want, len(keys))
 	for i, key := range keys {
 		if len(key) > MaxKeyLength {
 			return nil, graphfile.Limitf("node %q reads a key of more than %d bytes", n.name(), MaxKeyLength)
@@ -77,12 +77,12 @@ func (t *tracer) readKeys(n node) ([]Want, error) {
 		if !t.step() {
 			return nil, t.err
 		}
-		want := Want{Sink: AnyShape, Order: unplaced}
+		want := &wants[i]
+		want.Sink, want.Order = AnyShape, unplaced
 		want.Key, want.DType = key, baseType(int64(types[i]))
 		if specs != nil && specs[i] != "" && !want.setSlice(specs[i]) {
 			return nil, graphfile.Corruptf("node %q reads %q by the malformed slice %.100q", n.name(), key, specs[i])
 		}
-		wants = append(wants, want)
 	}
 	return wants, nil
 }

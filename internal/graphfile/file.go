@@ -184,10 +184,13 @@ func beginNested(out []byte, num protowire.Number) []byte {
 // endNested writes the length of the value that starts at start.
 func endNested(out []byte, start int) []byte {
 	size := len(out) - start
-	if extra := protowire.SizeVarint(uint64(size)) - 1; extra > 0 {
-		out = append(out, make([]byte, extra)...)
-		copy(out[start+extra:], out[start:start+size])
+	if size < 0x80 {
+		out[start-1] = byte(size)
+		return out
 	}
+	extra := protowire.SizeVarint(uint64(size)) - 1
+	out = append(out, make([]byte, extra)...)
+	copy(out[start+extra:], out[start:start+size])
 	protowire.AppendVarint(out[:start-1], uint64(size))
 	return out
 }

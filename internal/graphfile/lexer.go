@@ -65,6 +65,21 @@ func (l *lexer) refill() {
 
 // peek steps over space and comments, and returns the next byte, or -1 at the end.
 func (l *lexer) peek() int {
+	// Nearly always a token follows at once, or after one space or line break and an indent.
+	if rest := l.window[l.pos:]; len(rest) >= 2*lookahead {
+		n := 0
+		if rest[0] == ' ' || rest[0] == '\n' {
+			n = 1 + leadingSpaces(rest[1:lookahead])
+		}
+		if c := rest[n]; c > ' ' && c != '#' && c < utf8.RuneSelf {
+			l.pos += n
+			return int(c)
+		}
+	}
+	return l.peekFar()
+}
+
+func (l *lexer) peekFar() int {
 	for {
 		rest := l.rest()
 		if len(rest) == 0 {
@@ -119,11 +134,32 @@ func (l *lexer) accept(c int) bool {
 func (l *lexer) word() []byte {
 	rest := l.window[l.pos:]
 	for i, c := range rest {
-		if !(c|0x20-'a' < 26 || c == '_' || c-'0' < 10 || c == '.' || c == '-' || c == '+') {
+		if !inWord[c] {
 			return rest[:i]
 		}
 	}
 	return rest
+}
+
+var inWord = func() (table [256]bool) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-" {
+		table[c] = true
+	}
+	return table
+}()
+
+// plainBytes counts eight bytes at a time up to a quote, backslash or line break.
+func plainBytes(b []byte, quote byte) int {
+	const ones = 0x0101010101010101
+	zeros := func(x uint64) uint64 { return (x - ones) &^ x & (ones << 7) }
+	n := 0
+	for ; len(b) >= 8; b, n = b[8:], n+8 {
+		x := binary.LittleEndian.Uint64(b)
+		if found := zeros(x^ones*uint64(quote)) | zeros(x^ones*'\\') | zeros(x^ones*'\n'); found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	return n
 }
 
 func isQuote(c int) bool {
@@ -167,7 +203,7 @@ func (l *lexer) appendPiece(out []byte, quote byte) (_ []byte, closed bool, err 
 	for i < end {
 		c := rest[i]
 		if c != quote && c != '\\' && c != '\n' {
-			i++
+			i += 1 + plainBytes(rest[i+1:end], quote)
 			continue
 		}
 		out = append(out, rest[plain:i]...)

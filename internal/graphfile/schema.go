@@ -61,8 +61,8 @@ func (m *message) byNumber(num protowire.Number) *field {
 
 func (m *message) byName(name []byte) *field {
 	for i := range m.fields {
-		if m.fields[i].name == string(name) {
-			return &m.fields[i]
+		if f := &m.fields[i]; len(f.name) == len(name) && f.name[0] == name[0] && f.name == string(name) {
+			return f
 		}
 	}
 	return nil

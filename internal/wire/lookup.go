@@ -10,20 +10,39 @@ import (
 // stop at a malformed field without a word. Nil stands for an absent message.
 type Message []byte
 
+// Cut splits off the first field. The value is nil unless it is length-delimited.
+func (m Message) Cut() (num protowire.Number, value, rest Message) {
+	// Nearly every field is a one-byte tag with a one-byte number or length.
+	if len(m) >= 2 && m[0]|m[1] < 0x80 {
+		switch end := 2 + int(m[1]); protowire.Type(m[0] & 7) {
+		case protowire.VarintType:
+			return protowire.Number(m[0] >> 3), nil, m[2:]
+		case protowire.BytesType:
+			if end <= len(m) {
+				return protowire.Number(m[0] >> 3), m[2:end], m[end:]
+			}
+		}
+	}
+	f := Read(m)
+	if !f.Next() {
+		return 0, nil, nil
+	}
+	return f.Num, f.Bytes, f.rest
+}
+
 // Get returns the last length-delimited field with this number, or nil.
-func (m Message) Get(num protowire.Number) Message {
-	var last Message
-	for f := Read(m); f.Next(); {
-		if f.Num == num && f.Type == protowire.BytesType {
-			last = f.Bytes
+func (m Message) Get(num protowire.Number) (last Message) {
+	for len(m) > 0 {
+		found, value, rest := m.Cut()
+		if m = rest; found == num && value != nil {
+			last = value
 		}
 	}
 	return last
 }
 
 // Int returns the last varint field with this number, or 0.
-func (m Message) Int(num protowire.Number) int64 {
-	var last int64
+func (m Message) Int(num protowire.Number) (last int64) {
 	for f := Read(m); f.Next(); {
 		if f.Num == num && f.Type == protowire.VarintType {
 			last = int64(f.Uint)
@@ -35,20 +54,34 @@ func (m Message) Int(num protowire.Number) int64 {
 // All yields every length-delimited field with this number.
 func (m Message) All(num protowire.Number) iter.Seq[Message] {
 	return func(yield func(Message) bool) {
-		for f := Read(m); f.Next(); {
-			if f.Num == num && f.Type == protowire.BytesType && !yield(f.Bytes) {
+		for unread := m; len(unread) > 0; {
+			found, value, rest := unread.Cut()
+			if unread = rest; found == num && value != nil && !yield(value) {
 				return
 			}
 		}
 	}
 }
 
+// Entry returns the key and value of a map's entry.
+func (m Message) Entry() (key, value Message) {
+	for len(m) > 0 {
+		num, field, rest := m.Cut()
+		switch m = rest; num {
+		case 1:
+			key = field
+		case 2:
+			value = field
+		}
+	}
+	return key, value
+}
+
 // Lookup returns the value under a key of the map field with this number, or nil.
-func (m Message) Lookup(num protowire.Number, key string) Message {
-	var last Message
+func (m Message) Lookup(num protowire.Number, key string) (last Message) {
 	for entry := range m.All(num) {
-		if string(entry.Get(1)) == key {
-			last = entry.Get(2)
+		if found, value := entry.Entry(); string(found) == key {
+			last = value
 		}
 	}
 	return last
