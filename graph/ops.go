@@ -1,0 +1,153 @@
+package graph
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/opset"
+	"github.com/tfreconcile/tfreconcile/internal/plain"
+)
+
+// OpsReport tells whether one TensorFlow has the ops that a graph needs. It
+// rests on samples of real releases, from 1.1 to 2.19.
+type OpsReport struct {
+	// TensorFlow is the version that was judged, without its patch level.
+	TensorFlow string `json:"tensorflow"`
+	// Complete is false if the graph was cut off, so that it may need more ops.
+	Complete bool `json:"complete"`
+	// Ops is the number of distinct ops in the graph and its functions.
+	Ops int `json:"ops"`
+	// Oldest is the oldest sampled release that loads the graph as installed, or "".
+	Oldest string `json:"oldest"`
+	// OldestWithPackages is the oldest that loads it once contrib modules and
+	// other op libraries are imported, or "".
+	OldestWithPackages string `json:"oldest_with_packages"`
+	// Missing holds what keeps the graph from loading, sorted by op. It is never nil.
+	Missing []MissingOp `json:"missing"`
+	// Warnings holds what loads but may not run, and what the samples leave
+	// open. It is never nil.
+	Warnings []MissingOp `json:"warnings"`
+}
+
+// MissingOp is an op, or an attribute or kernel of one, that a TensorFlow lacks.
+type MissingOp struct {
+	// Kind is one of "package", "newer", "removed", "attr", "lost_function" and
+	// "unknown", or for a warning "no_kernel", "ignored_attr" and "uncertain".
+	// More may be added.
+	Kind string `json:"kind"`
+	// Op is empty only in a warning about the whole graph.
+	Op   string `json:"op"`
+	Attr string `json:"attr,omitempty"`
+	// Nodes is how many nodes have the op, and Example the name of one.
+	Nodes   int    `json:"nodes"`
+	Example string `json:"example"`
+	// Provider is the package that supplies the op, or "" if none is known.
+	Provider string `json:"provider"`
+	// Summary and Advice are for a person; their wording may change.
+	Summary string `json:"summary"`
+	Advice  string `json:"advice"`
+}
+
+// MissingOps lists all at once the ops that the graph needs, inside functions
+// too, and that a TensorFlow version such as "1.15" lacks. The empty version is
+// the newest known one. The only error is a version that cannot be read.
+func (g *Graph) MissingOps(version string) (*OpsReport, error) {
+	var uses []opset.Use
+	for _, use := range g.model.Ops() {
+		uses = append(uses, opset.Use{Op: use.Op, Nodes: use.Nodes, Example: use.Example, Attrs: use.Attrs, DefaultAttrs: use.DefaultAttrs})
+	}
+	verdict, err := opset.Judge(uses, version, g.model.WrittenBy)
+	if err != nil {
+		return nil, err
+	}
+	return &OpsReport{
+		TensorFlow: verdict.TensorFlow, Complete: g.model.Complete, Ops: len(uses),
+		Oldest: verdict.Oldest, OldestWithPackages: verdict.OldestWithPackages,
+		Missing: missingOps(verdict.Missing), Warnings: missingOps(verdict.Warnings),
+	}, nil
+}
+
+func missingOps(findings []opset.Finding) []MissingOp {
+	ops := make([]MissingOp, len(findings))
+	for i, f := range findings {
+		if f.Op != "" {
+			f.Summary = "`" + f.Op + "` " + f.Summary
+		}
+		ops[i] = MissingOp{
+			Kind: f.Kind, Op: plain.JSON(f.Op), Attr: plain.JSON(f.Attr), Nodes: f.Nodes, Example: plain.JSON(f.Example),
+			Provider: f.Provider, Summary: plain.JSON(f.Summary), Advice: f.Advice,
+		}
+	}
+	return ops
+}
+
+// WriteText writes the report for a person. Its wording may change.
+func (r *OpsReport) WriteText(w io.Writer) error {
+	var text strings.Builder
+	text.WriteString(r.headline() + "\n")
+	writeOps(&text, "", r.Missing)
+	writeOps(&text, "warning: ", r.Warnings)
+	text.WriteString("\n")
+	if !r.Complete {
+		text.WriteString("the graph is cut off, so it may need more ops and a newer TensorFlow\n")
+	}
+	switch {
+	case r.Oldest != "":
+		fmt.Fprintf(&text, "oldest known TensorFlow that loads the graph: %s\n", r.Oldest)
+	case r.OldestWithPackages != "":
+		fmt.Fprintf(&text, "no known TensorFlow loads the graph as installed; the oldest that has its other ops is %s\n", r.OldestWithPackages)
+	default:
+		text.WriteString("no known TensorFlow loads the graph\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (r *OpsReport) headline() string {
+	distinct := func(ops []MissingOp, kind string) int {
+		names := map[string]bool{}
+		for _, op := range ops {
+			if op.Op != "" && (kind == "" || op.Kind == kind) {
+				names[op.Op] = true
+			}
+		}
+		return len(names)
+	}
+	if len(r.Missing) > 0 {
+		return fmt.Sprintf("TensorFlow %s cannot load %d of the graph's %d ops", r.TensorFlow, distinct(r.Missing, ""), r.Ops)
+	}
+	if open := distinct(r.Warnings, opset.Uncertain); open > 0 {
+		return fmt.Sprintf("TensorFlow %s may not load %d of the graph's %d ops", r.TensorFlow, open, r.Ops)
+	}
+	return fmt.Sprintf("TensorFlow %s has every op that the graph needs (%d)", r.TensorFlow, r.Ops)
+}
+
+// writeOps gives each piece of advice once, under all the ops that share it.
+func writeOps(text *strings.Builder, label string, ops []MissingOp) {
+	var order []string
+	groups := map[string][]MissingOp{}
+	for _, op := range ops {
+		if groups[op.Advice] == nil {
+			order = append(order, op.Advice)
+		}
+		groups[op.Advice] = append(groups[op.Advice], op)
+	}
+	for _, advice := range order {
+		text.WriteString("\n")
+		for _, op := range groups[advice] {
+			text.WriteString(label + plain.Terminal(op.Summary+op.where()) + "\n")
+		}
+		text.WriteString("  help: " + plain.Terminal(advice) + "\n")
+	}
+}
+
+func (op MissingOp) where() string {
+	switch op.Nodes {
+	case 0:
+		return ""
+	case 1:
+		return " (node " + op.Example + ")"
+	}
+	return fmt.Sprintf(" (%d nodes, such as %s)", op.Nodes, op.Example)
+}

@@ -1,0 +1,152 @@
+package tflog
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	sides = "is [4,5] in the model, but [4,3] in the checkpoint"
+	types = "`a/w` is float32 in the model, but float64 in the checkpoint"
+)
+
+// Each line is a log with one failure: its kind, and words of its summary or advice.
+var examples = [][3]string{
+	{"Key attention/Key/kernel not found in checkpoint", missingKey, "`attention/Key/kernel`"},
+	{"Key a/w:0 not found in checkpoint", missingKey, "`a/w:0`"},
+	{"Key t/symbol_modality_8_4/sha\nred/weights_0 not fo\nund in checkpoint", missingKey, "vocabulary size (8)"},
+	{"Key a/w/Adam_1 not found in checkpoint", missingKey, "training state"},
+	{"Key a/w/ExponentialMovingAverage not found in checkpoint", missingKey, "moving averages"},
+	{`Tensor name "a/w" not found in checkpoint files /My Drive/m.ckpt`, missingKey, "check '/My Drive/m.ckpt' MODEL"},
+	{`Tensor name "a/w" not found in checkpoint files m.ckpt.index`, pathKind, "pass `m.ckpt` instead"},
+	{"NotFoundError: a/w not found in checkpoint file", missingKey, "`a/w`"},
+	{"Tensor a/w is not found in m.ckpt checkpoint {'a/b': [3]}", missingKey, "`a/w`"},
+	{"Variable a/w missing in checkpoint m.ckpt", missingKey, "`a/w`"},
+	{"Variable [a/w] is not available in checkpoint\nVariable [a/b] is not available in checkpoint", missingKey, "such as `a/w`"},
+	{"Assignment map with scope only name a/b should map to scope only a/b/w. Should be", other, "`a/b`"},
+	{"Does not have sufficient slices for partitioned tensor a/w to restore", missingKey, "`a/w`"},
+	{"Restoring from checkpoint failed. This is most likely due to a mismatch. Original error:\n\nthe moon is full", other, "restoring from the checkpoint failed"},
+	{"Error when restoring from checkpoint or SavedModel at m.ckpt: Key a/w not found in checkpoint", missingKey, "`a/w`"},
+	{"NotFoundError: Key _CHECKPOINTABLE_OBJECT_GRAPH not found in checkpoint", other, "own test"},
+
+	{"Assign requires shapes of both tensors to match. lhs shape= [4,5] rhs shape= [4,3]", shapeKind, sides},
+	{"Assign requires shapes of both tensors to match. lhs shape= [4,5] rhs shape= [4,3]\n [[Node: save_3/Assign = Assign[T=DT_FLOAT](a/w, save_3/RestoreV2)]]", shapeKind, "`a/w` " + sides},
+	{"Shape of variable v:0 ((4, 5)) doesn't match with shape of tensor a/w ([4, 3]) from checkpoint reader.", shapeKind, "`a/w` " + sides},
+	{"tensor_name = a/w; shape in shape_and_slice spec [4,5] does not match the shape stored in checkpoint: [4,3]", shapeKind, sides},
+	{"Shape in shape_and_slice spec does not match the shape in the save file: [4,5], save file shape: [4,3]", shapeKind, sides},
+	{"Variable [a/w] is available in checkpoint, but has an incompatible shape with model variable.", shapeKind, "`a/w` has another shape"},
+	{"Variable [a/w] is available in checkpoint, but has an incompatible shape with model variable. Checkpoint shape: [[4, 3]], model variable shape: [[4, 5]].", shapeKind, sides},
+	{"model.load_weights(p)\nValueError: Shapes (4, 5) and (4, 3) are incompatible", shapeKind, sides},
+	{"Shapes (4, 5) and (4, 3) are incompatible", shapeKind, "[4,5] in the model"},
+	{"Shapes (None, 1) and (None, 10) are incompatible", runtimeShape, "[?,1] and [?,10]"},
+	{"Received incompatible tensor with shape (4, 3) when attempting to restore variable with shape (4, 5) and name a/w:0.", shapeKind, "`a/w` " + sides},
+	{"Cannot assign value to variable ' a/w:0': Shape mismatch.The variable shape (4, 5), and the assigned value shape (4, 3) are incompatible.", shapeKind, "`a/w` " + sides},
+	{"Cannot assign to variable a/w:0 due to variable shape (4, 5) and value shape (4, 3) are incompatible", shapeKind, "`a/w` " + sides},
+	{"Cannot feed value of shape (4, 3) for Tensor u'a/w/Initializer/zeros:0', which has shape '(4, 5)'", shapeKind, "`a/w` " + sides},
+	{"Dimension 1 in both shapes must be equal, but are 5 and 3 for 'Assign_2' (op: 'Assign') with input shapes: [4,5], [4,3].", shapeKind, sides},
+	{"Dimension 1 in both shapes must be equal, but are 5 and 3. Shapes are [4,5] and [4,3]. for 'Assign_2'", shapeKind, "is 5 in the model, but 3"},
+	{"Dimension 1 in both shapes must be equal, but are 5 and 3. Shapes are [5] and [3]. for '{{node concat}} = ConcatV2", runtimeShape, "`concat`"},
+	{`Layer #2 (named "fc"), weight <tf.Variable 'a/w:0' shape=(4, 5) dtype=float32_ref> has shape (4, 5), but the saved weight has shape (4, 3).`, shapeKind, "`a/w` " + sides},
+	{`Layer #2 (named "fc"), weight a/w has shape (4, 5), but the saved weight has shape (4, 3).`, shapeKind, "`a/w` " + sides},
+	{"Layer weight shape (4, 5) not compatible with provided weight shape (4, 3)", shapeKind, sides},
+	{"The shape of the target variable and the shape of the target value in `variable.assign(value)` must match. variable.shape=(4, 5), Received: value.shape=(4, 3).", shapeKind, sides},
+	{"You are trying to load a weight file containing 3 layers into a model with 5 layers.", shapeKind, "the model has 5 layers with weights, but the file has 3"},
+	{"Layer count mismatch when loading weights from file", shapeKind, "numbers of layers"},
+	{"Layer 'fc' expected 2 variables, but received 0 variables during loading", shapeKind, "has 2 variables in the model, but 0"},
+
+	{"tensor_name = a/w; expected dtype float does not equal restored dtype double", dtypeKind, types},
+	{"Expected to restore a tensor of type float, got a tensor of type double instead: tensor_name = a/w", dtypeKind, types},
+	{"Invalid size in bundle entry: key step; stored size 8; expected size 4", dtypeKind, "4 bytes in the model, but 8"},
+
+	{"Unresolved object in checkpoint: (root).optimizer.iter\nUnresolved object in checkpoint: (root).optimizer's state 'm' for (root).fc.kernel\n" +
+		"A checkpoint was restored (e.g. x) but not all checkpointed values were used.", unrestored, "harmless for inference"},
+	{"Value in checkpoint could not be found in the restored object: (root).fc.kernel", unrestored, "`(root).fc.kernel`"},
+	{"A checkpoint was restored (e.g. x) but not all checkpointed values were used", unrestored, "does not say which"},
+	{"Detecting that an object or model or tf.train.Checkpoint is being deleted with unrestored values", unrestored, "does not say which"},
+	{"Some Python objects were not bound to checkpointed values", unrestored, "initial values"},
+	{"Some objects had attributes which were not restored", unrestored, "initial values"},
+	{"Nothing except the root object matched a checkpointed value", unrestored, "same root"},
+	{"Inconsistent references when loading the checkpoint into this object graph.\nTwo checkpoint references resolved to different objects", unrestored, "by position"},
+	{"Restoring an object-based checkpoint using a name-based saver", unrestored, "name-based"},
+	{"You are trying to restore a checkpoint from a legacy Keras optimizer into a v2.11+ Optimizer", unrestored, "optimizers.legacy"},
+	{"Skipping variable loading for optimizer 'adam', because it has 2 variables whereas the saved optimizer has 10 variables", unrestored, "2 variables in the model and 10"},
+	{"File format not supported: filepath=m.ckpt. Keras 3 only supports", other, "`m.ckpt`"},
+	{"Attempting to use uninitialized value beta1_power", unrestored, "`beta1_power`"},
+	{"Error while reading resource variable a/w from Container: localhost", unrestored, "`a/w`"},
+	{"Could not find variable a/w", unrestored, "`a/w`"},
+	{"The specified SavedModel has no variables; no checkpoints were restored", unrestored, "frozen"},
+
+	{`Unable to open table file C:\a b\m.ckpt.meta: Data loss: not an sstable (bad magic number)`, pathKind, "pass `C:\\a b\\m.ckpt`"},
+	{"Unable to open table file m.ckpt: Data loss: file is too short to be an sstable", files, "LFS"},
+	{"Unable to open table file m.ckpt: Data loss: corrupted compressed block contents", files, "damaged"},
+	{"Unable to open table file a/checkpoint: Data loss: not an sstable (bad magic number)", pathKind, "another kind of file"},
+	{"Unable to open table file train: Failed precondition: train; Is a directory", pathKind, "folder"},
+	{"Unsuccessful TensorSliceReader constructor: Failed to find any matching files for run[1]/m.ckpt", pathKind, "brackets"},
+	{"Unsuccessful TensorSliceReader constructor: Failed to get matching files on a/m.ckpt: Not found: a; No such file or directory", pathKind, "`a/m.ckpt`"},
+	{"The passed save_path is not a valid checkpoint: gs://b/m.ckpt", pathKind, "`gs://b/m.ckpt`"},
+	{"Can't load save_path when it is None.", pathKind, "None"},
+	{"Could not find trained model in model_dir: /tmp/a, running initialization to predict.", pathKind, "`/tmp/a`"},
+	{"Could not find trained model in model_dir: /tmp/a.", pathKind, "`/tmp/a`"},
+	{"NotFoundError: vocab.txt; No such file or directory", pathKind, "`vocab.txt`"},
+	{`NewRandomAccessFile failed to Create/Open: C:\m.data-00000-of-00001 : The system cannot find`, files, "is missing"},
+	{"Read fewer bytes than requested", files, "shorter"},
+	{"Checksum does not match: stored 1 vs. calculated on the restored bytes 2", files, "checksums"},
+	{"File system scheme '[local]' not implemented", pathKind, "TPU"},
+	{"OSError: Cannot parse file b'a/saved_model.pb': Error parsing message.", files, "`a/saved_model.pb`"},
+	{"DecodeError: Error parsing message", files, "protobuf"},
+
+	{`Op type not registered \'EdgeBias\' in binary running on h. Touch tf.contrib.resampler`, unknownOp, "blocksparse"},
+	{"raise ValueError('No op named %s in defined operations.' % node.op)\nValueError: No op named GatherTree in defined operations.", unknownOp, "tf.contrib.seq2seq"},
+	{"op_def = op_dict[node.op]\nKeyError: u'Mine'", unknownOp, "unknown origin"},
+	{"KeyError: 'NonMaxSuppressionV3'", unknownOp, "1.9 or newer"},
+	{"Graph ops missing from the python registry ({'SentencepieceOp'}) are also absent from the c++ registry", unknownOp, "tensorflow_text"},
+	{"Op type not registered 'convert_gradient_cc661786'", unknownOp, "function library"},
+	{"No OpKernel was registered to support Op 'CudnnRNN' with these attrs.", noKernel, "GPU"},
+	{"No registered 'Sin' OpKernel for GPU devices", noKernel, "`Sin`"},
+	{"ValueError: callback pyfunc_0 is not found", noKernel, "py_func"},
+	{"NodeDef mentions attr 'dilations' not in Op<name=Conv2D; signature=", unknownAttr, "1.5 or newer"},
+	{"NotFoundError: a.so: undefined symbol: _ZN10tensorflow8internal", unknownOp, "another TensorFlow"},
+
+	{"Input to reshape is a tensor with 10 values, but the requested shape has 12", runtimeShape, "10 values"},
+	{"Restoring from checkpoint failed. Original error:\n\nInput to reshape is a tensor with 10 values, but the requested shape has 12", shapeKind, "during the restore"},
+	{"Shape mismatch in tuple component 1. Expected [3,3], got [5,3]", runtimeShape, "expects the shape [3,3], but is given [5,3]"},
+	{"indices[0,7] = 1024 is not in [0, 1024)\n[[{{node g}}]]\nindices[2,1] = 1030 is not in [0, 1024)\n[[{{node g}}]]", runtimeShape, "index 1024"},
+	{"Incompatible shapes: [6] vs. [2]", runtimeShape, "[6] and [2]"},
+	{"input[1,0] mismatch: 12 vs. 4", runtimeShape, "batch size"},
+	{"ConcatOp : Dimensions of inputs should match: shape[0] = [6,3] vs. shape[1] = [2,4]", runtimeShape, "shapes [6,3] and [2,4]"},
+}
+
+func TestWordings(t *testing.T) {
+	for _, example := range examples {
+		text, kind, words := example[0], example[1], example[2]
+		log := read(t, text)
+		if assert.Len(t, log.Failures, 1, text) {
+			f := log.Failures[0]
+			assert.Equal(t, kind, f.Kind, text)
+			assert.Contains(t, f.Summary+"\n"+f.Advice, words, text)
+			assert.NotRegexp(t, `<\w+>`, f.Summary+f.Advice, text)
+			assert.NotEmpty(t, f.Advice, text)
+		}
+	}
+}
+
+func TestNothingIsInvented(t *testing.T) {
+	for text, last := range map[string]string{
+		"":                                  "",
+		"step 1\nstep 2":                    "",
+		"KeyError: 'Add'\nKeyError: 'loss'": "KeyError: 'loss'",
+		"ValueError: a\nResourceExhaustedError: OOM \x07\ndone":                   `ResourceExhaustedError: OOM \a`,
+		"dlerror: libcudart.so: cannot open shared object file: No such file":     "dlerror: libcudart.so: cannot open shared object file: No such file",
+		`    raise ValueError("Can't load save_path when it is None.")`:           "",
+		`    "The passed save_path is not a valid checkpoint: " + path)`:          "",
+		"Could not open log.txt: Permission denied":                               "",
+		strings.Repeat("fine ", 100) + "tensorflow.errors.InternalError: no BLAS": "tensorflow.errors.InternalError: no BLAS",
+	} {
+		log := read(t, text)
+		require.Empty(t, log.Failures, text)
+		assert.Equal(t, last, log.LastError)
+	}
+}
