@@ -35,7 +35,7 @@ var (
 // Limits, all far above anything real.
 const (
 	maxKeys      = 1 << 25 // entries of one index, slices included
-	maxKeySize   = 1 << 16
+	maxKeySize   = table.MaxKeySize
 	maxRank      = 254 // TensorFlow's own limit
 	maxSlices    = 1 << 16
 	maxShards    = 1 << 17

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -41,6 +42,9 @@ func (s storage) resolveFolder(ctx context.Context, dir string) (*location, erro
 	}
 	if s.isSavedModel(dir) {
 		return s.savedModel(ctx, dir)
+	}
+	if err := s.interrupted(dir, ""); err != nil {
+		return nil, err
 	}
 	below, err := s.subfolders(ctx, dir)
 	switch {
@@ -116,7 +120,7 @@ func laterFirst(a, b string) int {
 // the file shows that something was saved here.
 func (s storage) classify(ctx context.Context, name string) (prefix string, remains error) {
 	_, base := s.split(name)
-	owner, suffix, _ := cutFileSuffix(name)
+	owner, suffix := cutFileSuffix(name)
 	stem, count, isShard := cutShard(name, v1Infix)
 	switch {
 	case suffix != "" && s.isFile(owner+indexSuffix):
@@ -137,6 +141,11 @@ func (s storage) classify(ctx context.Context, name string) (prefix string, rema
 	case slices.Contains(weightExtensions, path.Ext(base)) || strings.Contains(base, ".ckpt-"):
 		_, err := s.resolveContent(ctx, name)
 		return "", err
+	case path.Ext(base) == "":
+		// Many a V1 file has no extension.
+		if _, err := s.resolveContent(ctx, name); errors.Is(err, ErrLFSPointer) {
+			return "", err
+		}
 	}
 	return "", nil
 }
@@ -155,6 +164,25 @@ func (s storage) isTable(name string) bool {
 func (s storage) brokenLink(name string) error {
 	if target, err := fs.ReadLink(s.FS, name); err == nil {
 		return faultf(ErrCorrupt, "%s is a link to %s, which is not there", name, target)
+	}
+	return nil
+}
+
+// interrupted returns an error if a Writer died while it replaced the checkpoint
+// base in dir, or any checkpoint there if base is empty.
+func (s storage) interrupted(dir, base string) error {
+	entries, _ := s.list(dir)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), stagingName) {
+			continue
+		}
+		staging := s.join(dir, entry.Name())
+		files, _ := s.list(staging)
+		for _, file := range files {
+			if old, ok := strings.CutSuffix(file.Name(), indexSuffix); ok && (base == "" || base == old) {
+				return faultf(ErrCorrupt, "replacing %s did not finish; write it again, or take the earlier files from %s", s.join(dir, old), staging)
+			}
+		}
 	}
 	return nil
 }

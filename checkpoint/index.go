@@ -84,6 +84,8 @@ const (
 	// usualEntrySize is a low guess at an entry's bytes, to size the list once.
 	usualEntrySize = 28
 	maxGuessedKeys = 1 << 21
+
+	maxLostKeyBytes = 16 << 20
 )
 
 func newIndexParser() *indexParser {
@@ -224,6 +226,8 @@ func (x *index) attachSlices(ctx context.Context) error {
 		return nil
 	}
 	attached := make([]bool, len(x.entries))
+	// A slice without an entry takes no room in the file, yet its key takes time.
+	lostBytes := 0
 	for _, whole := range x.entries {
 		parts := x.sliced[whole.Key]
 		for i := range parts {
@@ -231,11 +235,16 @@ func (x *index) attachSlices(ctx context.Context) error {
 				return ctx.Err()
 			}
 			at, found := x.search(sliceKey(whole.Key, parts[i].slice))
-			if parts[i].lost = !found; found {
-				stored := x.entries[at]
-				attached[at], parts[i].place = true, stored.place
-				parts[i].lost = stored.DType != whole.DType || !stored.Shape.Equal(parts[i].slice.shape(whole.Shape))
+			if !found || attached[at] {
+				if lostBytes += len(whole.Key); lostBytes > maxLostKeyBytes {
+					return faultf(ErrCorrupt, "it lists a great many slices that it has no entries for")
+				}
+				parts[i].lost = true
+				continue
 			}
+			stored := x.entries[at]
+			attached[at], parts[i].place = true, stored.place
+			parts[i].lost = stored.DType != whole.DType || !stored.Shape.Equal(parts[i].slice.shape(whole.Shape))
 		}
 	}
 	kept := x.entries[:0]
@@ -261,6 +270,9 @@ func (x *index) write(ctx context.Context, out io.Writer) error {
 			return ctx.Err()
 		}
 		e := &x.entries[i]
+		if len(e.Key) > maxKeySize {
+			return faultf(ErrLimit, "the key that starts %.64q has more than %d bytes", e.Key, maxKeySize)
+		}
 		message = appendEntry(message[:0], e, x.sliced[e.Key])
 		if err := t.Add(e.Key, message); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -205,11 +206,13 @@ func (s storage) resolveAbsent(ctx context.Context, name string) (*location, err
 	case near.remains != nil:
 		return nil, near.remains
 	}
-	if link := s.brokenLink(name); link != nil {
-		return nil, link
+	if err := cmp.Or(s.brokenLink(name), s.interrupted(dir, base)); err != nil {
+		return nil, err
 	}
-	if owner, _, _ := cutFileSuffix(name); s.isFile(owner + indexSuffix) {
-		return (&location{prefix: owner}).because("TensorFlow takes a prefix, and %s does not exist", name), nil
+	// An absent file of a checkpoint stands for whatever else is there of it.
+	if owner, suffix := cutFileSuffix(base); suffix != "" && owner != "" {
+		found, err := s.resolve(ctx, dir+owner)
+		return found.because("TensorFlow takes a prefix, and %s does not exist", name), err
 	}
 	return nil, faultf(ErrNoCheckpoint, "there is no checkpoint at %s%s", name, s.alternatives(ctx, dir))
 }

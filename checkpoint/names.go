@@ -16,6 +16,9 @@ const (
 	v1Infix   = "-"
 
 	anyShard = "?????"
+
+	// stagingName starts the name of the folder that a Writer works in.
+	stagingName = ".unfinished-"
 )
 
 var savedModelNames = []string{"saved_model.pb", "saved_model.pbtxt"}
@@ -45,16 +48,16 @@ func cutShard(name, infix string) (prefix string, count int, ok bool) {
 
 // cutFileSuffix returns the prefix that an index, data shard or graph belongs
 // to, and which of them it is. Any other name is returned whole.
-func cutFileSuffix(name string) (prefix, suffix string, ok bool) {
+func cutFileSuffix(name string) (prefix, suffix string) {
 	if prefix, _, ok := cutShard(name, dataInfix); ok {
-		return prefix, dataInfix, true
+		return prefix, dataInfix
 	}
 	for _, suffix := range []string{indexSuffix, metaSuffix} {
 		if prefix, ok := strings.CutSuffix(name, suffix); ok {
-			return prefix, suffix, true
+			return prefix, suffix
 		}
 	}
-	return name, "", false
+	return name, ""
 }
 
 func isNumber(text string) bool {

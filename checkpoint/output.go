@@ -42,7 +42,7 @@ func newOutput(prefix string, options CreateOptions) (*output, error) {
 		_, err = o.replaceable()
 	}
 	if err == nil {
-		o.staging, err = os.MkdirTemp(o.folder(), ".unfinished-")
+		o.staging, err = os.MkdirTemp(o.folder(), stagingName)
 	}
 	if err != nil {
 		return nil, errors.Join(err, o.clean())
@@ -223,7 +223,7 @@ func (o *output) commit(ctx context.Context, writeIndex func(io.Writer) error) e
 	}
 	var aside, shards []move
 	for _, name := range old {
-		aside = append(aside, move{name, o.staged("old" + name[len(o.prefix):])})
+		aside = append(aside, move{name, o.staged(name[len(o.dir):])})
 	}
 	for number := range o.shards {
 		shards = append(shards, move{o.stagedShard(number), shardName(o.prefix, dataInfix, number, o.shards)})

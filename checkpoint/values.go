@@ -80,7 +80,14 @@ func decodeValues(in io.Reader, dtype DType, count int64) (any, error) {
 		return decode[complex128](in, count)
 	case Bool:
 		return decode[bool](in, count)
-	case Int8, QInt8, Int4:
+	case Int4:
+		// Writers differ on whether the sign fills the upper half of the byte.
+		values, err := decode[int8](in, count)
+		for i, value := range values {
+			values[i] = value << 4 >> 4
+		}
+		return values, err
+	case Int8, QInt8:
 		return decode[int8](in, count)
 	case Int16, QInt16:
 		return decode[int16](in, count)

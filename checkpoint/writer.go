@@ -229,8 +229,10 @@ func (w *Writer) admit(t Tensor, parts int) error {
 		return errors.New("it was added twice")
 	case t.Shape.Elements() < 0:
 		return fmt.Errorf("its shape %v is not fully known, or is too large", t.Shape)
-	case len(t.Key) > maxKeySize || len(t.Shape) > maxRank || len(w.index.entries)+parts >= maxKeys:
-		return faultf(ErrLimit, "the limits are %d keys of %d bytes, and %d dimensions", maxKeys, maxKeySize, maxRank)
+	case len(t.Shape) > maxRank:
+		return faultf(ErrLimit, "it has more than %d dimensions", maxRank)
+	case len(w.index.entries)+parts >= maxKeys:
+		return faultf(ErrLimit, "there are more than %d keys", maxKeys)
 	}
 	w.keys[t.Key] = struct{}{}
 	return nil
