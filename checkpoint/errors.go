@@ -38,7 +38,7 @@ const (
 	maxKeySize   = table.MaxKeySize
 	maxRank      = 254 // TensorFlow's own limit
 	maxSlices    = 1 << 16
-	maxShards    = 1 << 17
+	maxShards    = 99_999 // a file's name has five digits for it
 	maxStateSize = 16 << 20
 )
 
@@ -64,6 +64,7 @@ func isFault(err error) bool {
 // inFile names the file that err is about.
 func inFile(name string, err error) error {
 	switch {
+	case err == nil:
 	case errors.Is(err, table.ErrCorrupt):
 		return faultf(ErrCorrupt, "%s is %v; copy or download it again", name, err)
 	case errors.Is(err, table.ErrLimit):

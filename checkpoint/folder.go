@@ -23,10 +23,14 @@ type contents struct {
 }
 
 func (s storage) resolveFolder(ctx context.Context, dir string) (*location, error) {
+	exported := s.isSavedModel(dir) && s.isFile(s.variables(dir)+indexSuffix)
 	if state := s.join(dir, stateName); s.isFile(state) && !s.isTable(state) {
-		return s.followState(ctx, state)
+		// A SavedModel loads whatever a state file beside it says.
+		if found, err := s.followState(ctx, state); !exported || !isFault(err) {
+			return found, err
+		}
 	}
-	if s.isSavedModel(dir) && s.isFile(s.variables(dir)+indexSuffix) {
+	if exported {
 		return s.savedModel(ctx, dir)
 	}
 	all, err := s.survey(ctx, dir, nil)

@@ -78,7 +78,7 @@ func FuzzV1(f *testing.F) {
 // FuzzSliceKeys holds keys to the order of their slices, which also makes them
 // distinct, and a slice to its own encoding.
 func FuzzSliceKeys(f *testing.F) {
-	f.Add("a", "a\x00", int64(0), int64(64), int64(-1), int64(8192), appendSlice(nil, Slice{{3, 4}, all}))
+	f.Add("a", "a\x00", int64(0), int64(64), int64(-1), int64(8192), encodeSlice(Slice{{3, 4}, all}))
 	f.Add("\xff", "\xff", int64(1)<<55, int64(1)<<55, int64(63), int64(64), []byte{})
 	f.Fuzz(func(t *testing.T, a, b string, startA, startB, lengthA, lengthB int64, message []byte) {
 		want := cmp.Or(strings.Compare(a, b), cmp.Compare(startA, startB), cmp.Compare(lengthA, lengthB))
@@ -88,7 +88,7 @@ func FuzzSliceKeys(f *testing.F) {
 		if err != nil || !slice.fits(slices.Repeat(Shape{1 << 62}, len(slice))) {
 			return
 		}
-		again, err := parseSlice(appendSlice(nil, slice))
+		again, err := parseSlice(encodeSlice(slice))
 		require.NoError(t, err)
 		require.Equal(t, sliceKey(a, slice), sliceKey(a, again))
 	})

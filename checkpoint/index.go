@@ -66,8 +66,19 @@ func (x *index) parts(e *entry) []part {
 	return []part{{place: e.place}}
 }
 
-func (x *index) sort() {
-	slices.SortFunc(x.entries, func(a, b entry) int { return strings.Compare(a.Key, b.Key) })
+func (x *index) sort(ctx context.Context) error {
+	return sortFunc(ctx, x.entries, func(a, b entry) int { return strings.Compare(a.Key, b.Key) })
+}
+
+// sortFunc is slices.SortFunc for lists long enough to be worth cancelling.
+func sortFunc[T any](ctx context.Context, list []T, compare func(a, b T) int) error {
+	slices.SortFunc(list, func(a, b T) int {
+		if ctx.Err() != nil {
+			return 0 // a list of equals is soon sorted
+		}
+		return compare(a, b)
+	})
+	return ctx.Err()
 }
 
 // indexParser builds an index with few allocations, since it may have millions
@@ -259,7 +270,9 @@ func (x *index) attachSlices(ctx context.Context) error {
 
 // write stores an index whose entries include those of the slices.
 func (x *index) write(ctx context.Context, out io.Writer) error {
-	x.sort()
+	if err := x.sort(ctx); err != nil {
+		return err
+	}
 	t := table.NewWriter(out)
 	message := appendMessage(appendNumber(nil, 1, int64(x.shards)), 3, appendNumber(nil, 1, formatVersion))
 	if err := t.Add("", message); err != nil {
@@ -292,7 +305,7 @@ func appendEntry(message []byte, e *entry, parts []part) []byte {
 		message = protowire.AppendFixed32(protowire.AppendTag(message, 6, protowire.Fixed32Type), e.checksum)
 	}
 	for _, p := range parts {
-		message = appendMessage(message, 7, appendSlice(nil, p.slice))
+		message = appendMessage(message, 7, encodeSlice(p.slice))
 	}
 	return message
 }

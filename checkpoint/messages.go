@@ -93,7 +93,10 @@ func checkVersion(message []byte) error {
 		case 2:
 			refused = refused || int32(fields.Uint) > formatVersion
 		case 3:
-			err := eachVarint(&fields, func(consumer uint64) { refused = refused || consumer == formatVersion })
+			err := eachVarint(&fields, func(consumer uint64) error {
+				refused = refused || consumer == formatVersion
+				return nil
+			})
 			if err != nil {
 				return err
 			}
@@ -106,16 +109,18 @@ func checkVersion(message []byte) error {
 }
 
 // eachVarint visits the numbers of a repeated field, packed or not.
-func eachVarint(field *wire.Fields, visit func(uint64)) error {
+func eachVarint(field *wire.Fields, visit func(uint64) error) error {
 	if field.Type != protowire.BytesType {
-		visit(field.Uint)
+		return visit(field.Uint)
 	}
 	for packed := field.Bytes; len(packed) > 0; {
 		value, n := protowire.ConsumeVarint(packed)
 		if n < 0 {
 			return faultf(ErrCorrupt, "a list of numbers is malformed")
 		}
-		visit(value)
+		if err := visit(value); err != nil {
+			return err
+		}
 		packed = packed[n:]
 	}
 	return nil
@@ -141,7 +146,7 @@ func appendShape(message []byte, shape Shape) []byte {
 	return message
 }
 
-func appendSlice(message []byte, slice Slice) []byte {
+func encodeSlice(slice Slice) (message []byte) {
 	for _, e := range slice {
 		extent := appendNumber(nil, 1, e.Start)
 		if e.Length >= 0 {

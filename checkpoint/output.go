@@ -69,7 +69,7 @@ func (o *output) checkPrefix() error {
 
 // makeFolder is os.MkdirAll, but remembers what it made.
 func (o *output) makeFolder(dir string) error {
-	dir = strings.TrimRight(dir, "/"+string(filepath.Separator))
+	dir = strings.TrimRightFunc(dir, func(c rune) bool { return c == '/' || c == filepath.Separator })
 	if _, err := os.Stat(dir); dir == filepath.VolumeName(dir) || !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

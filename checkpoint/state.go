@@ -140,7 +140,7 @@ func (s storage) followState(ctx context.Context, name string) (*location, error
 		return found, nil
 	}
 	if found, err = s.atPrefix(beside); found != nil || err != nil {
-		return found.because("%s names %s, which is not on this machine, so TensorFlow finds nothing in the folder", name, latest), err
+		return found.because("%s names %s, which is not there, so TensorFlow finds nothing in the folder", name, latest), err
 	}
 	if isFault(namedErr) || errors.Is(namedErr, fs.ErrPermission) {
 		return nil, namedErr

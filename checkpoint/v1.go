@@ -76,9 +76,8 @@ func (r *Reader) openV1(ctx context.Context) error {
 		}
 		r.tables = append(r.tables, t)
 	}
-	p.sort()
 	r.index = &p.index
-	return nil
+	return p.sort(ctx)
 }
 
 // v1Parser merges what the shards say of their tensors.

@@ -52,7 +52,10 @@ func (r *Reader) v1Numbers(ctx context.Context, e *entry, p part) (content *io.S
 	err = eachField(ctx, message, field, func(f *wire.Fields) error {
 		switch {
 		case !raw:
-			return eachVarint(f, func(value uint64) { numbers = appendLowBytes(numbers, value, width) })
+			return eachVarint(f, func(value uint64) error {
+				numbers = appendLowBytes(numbers, value, width)
+				return ctx.Err()
+			})
 		case f.Type == protowire.Fixed32Type:
 			numbers = appendLowBytes(numbers, f.Uint, 4)
 		case f.Type == protowire.Fixed64Type:

@@ -236,8 +236,10 @@ func (v *verifier) start(ctx context.Context, group *errgroup.Group, task func(b
 // startShard goes through a shard in file order: small neighbours in one read,
 // large tensors in several.
 func (v *verifier) startShard(ctx context.Context, group *errgroup.Group, s *shardState) {
-	slices.SortFunc(s.pieces, func(a, b piece) int { return cmp.Compare(a.offset, b.offset) })
-	for rest := s.pieces; len(rest) > 0; {
+	if sortFunc(ctx, s.pieces, func(a, b piece) int { return cmp.Compare(a.offset, b.offset) }) != nil {
+		return
+	}
+	for rest := s.pieces; len(rest) > 0 && ctx.Err() == nil; {
 		first, count := rest[0], 0
 		for count < len(rest) && rest[count].offset+rest[count].size-first.offset <= bufferSize {
 			count++
@@ -246,7 +248,7 @@ func (v *verifier) startShard(ctx context.Context, group *errgroup.Group, s *sha
 		rest = rest[len(batch):]
 		switch {
 		case count > 0:
-			v.start(ctx, group, func(buffer []byte) error { return v.readNeighbours(s, batch, buffer) })
+			v.start(ctx, group, func(buffer []byte) error { return v.readNeighbours(ctx, s, batch, buffer) })
 		case isFramed(first.entry.DType):
 			v.start(ctx, group, func(buffer []byte) error {
 				defer v.advance(first.size)
@@ -259,7 +261,7 @@ func (v *verifier) startShard(ctx context.Context, group *errgroup.Group, s *sha
 	}
 }
 
-func (v *verifier) readNeighbours(s *shardState, batch []piece, buffer []byte) error {
+func (v *verifier) readNeighbours(ctx context.Context, s *shardState, batch []piece, buffer []byte) error {
 	start := batch[0].offset
 	var span, size int64
 	for _, p := range batch {
@@ -270,11 +272,12 @@ func (v *verifier) readNeighbours(s *shardState, batch []piece, buffer []byte) e
 	}
 	var in bytes.Reader
 	for _, p := range batch {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		in.Reset(buffer[p.offset-start:][:p.size])
-		if err := v.checkStored(p.entry, p.part, &in, nil); err != nil {
-			if err := v.record(p.entry, s.name, inFile(s.name, err)); err != nil {
-				return err
-			}
+		if err := v.record(p.entry, s.name, inFile(s.name, v.checkStored(p.entry, p.part, &in, nil))); err != nil {
+			return err
 		}
 	}
 	v.advance(size)

@@ -153,7 +153,7 @@ func v1Entries(dtype DType, length int64, values map[string][]byte) map[string][
 	var meta []byte
 	for key, message := range values {
 		tensor := appendMessage(appendMessage(nil, 1, []byte(key)), 2, appendShape(nil, Shape{length}))
-		meta = appendMessage(meta, 1, appendMessage(appendNumber(tensor, 3, int64(dtype)), 4, appendSlice(nil, Slice{all})))
+		meta = appendMessage(meta, 1, appendMessage(appendNumber(tensor, 3, int64(dtype)), 4, encodeSlice(Slice{all})))
 		entries[sliceKey(key, Slice{all})] = appendMessage(nil, 2, appendMessage(nil, 3, message))
 	}
 	entries[""] = appendMessage(nil, 1, meta)

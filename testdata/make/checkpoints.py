@@ -91,7 +91,7 @@ def write_bundles():
     ops.merge_v2_checkpoints([prefix + "-a", prefix + "-b"], prefix)
 
     # Long keys with little in common fill a second block of the index.
-    keys = ["%03d/" % (3 * n) + "k" * 2000 for n in range(140)]
+    keys = [f"{3 * n:03}/" + "k" * 2000 for n in range(140)]
     save(ops.save_v2, fresh("blocks"), [row for key in keys for row in whole(key, "uint8", [2])])
 
     ragged = tf.ragged.constant([[1, 2], [3]])
@@ -104,7 +104,7 @@ def write_tables():
     save(ops.save_slices, fresh("v1"), every(V1_DTYPES))
     prefix, rows = fresh("v1-shards"), partitioned()
     for number in range(2):
-        save(ops.save_slices, "%s-%05d-of-00002" % (prefix, number), rows[number::2])
+        save(ops.save_slices, f"{prefix}-{number:05}-of-00002", rows[number::2])
 
 
 if __name__ == "__main__":
