@@ -173,8 +173,8 @@ func (e *evaluator) cast(n node) (value, error) {
 	}
 	to := n.dtype("DstT")
 	if _, isRandom := v.Values.(initial.Random); !isRandom || !isFloat(to) {
-		if c, ok := v.Values.(initial.Constant); ok && v.settle([]float64{float64(c)}) != nil {
-			return value{}, errInexact
+		if err := v.read(make([]float64, min(v.shape.Elements(), MaxRank)), 0); err != nil {
+			return value{}, err // as a float, an inexact integer would pass for NaN
 		}
 		v.Values = initial.Map("Cast", rounding(to), v.Values)
 	}

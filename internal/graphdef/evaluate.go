@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
 	"github.com/tfreconcile/tfreconcile/internal/graphfile"
@@ -67,8 +68,8 @@ func (e *evaluator) evaluate(o output) (value, error) {
 
 func (e *evaluator) evaluateOp(o output) (value, error) {
 	n := o.node
-	if variable := readVariable(o); variable.exists() {
-		return e.initialValue(variable)
+	if n.isVariable() {
+		return e.initialValue(n)
 	}
 	switch n.op() {
 	case "":
@@ -89,6 +90,8 @@ func (e *evaluator) evaluateOp(o output) (value, error) {
 		return e.random(n, initial.TruncatedNormal)
 	case "RandomUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2":
 		return e.randomIntegers(n)
+	case "Merge", "RefMerge", "If", "StatelessIf":
+		return e.uninitializedBranch(o)
 	case "Reshape":
 		return e.reshape(n)
 	case "ConcatV2", "Concat", "Pack":
@@ -99,38 +102,38 @@ func (e *evaluator) evaluateOp(o output) (value, error) {
 	return e.arithmetic(n)
 }
 
-// readVariable returns the variable whose value o is, or the zero node. That
-// includes initialized_value: the variable if it is initialized, and else its
-// initial value.
-func readVariable(o output) node {
-	switch o.op() {
-	case "Merge", "RefMerge":
-		for i := range o.edges() {
-			branch := o.input(i).stripped()
-			if (branch.op() == "Switch" || branch.op() == "RefSwitch") && branch.index == 1 {
-				return guardedVariable(branch.input(1), branch.input(0))
+// uninitializedBranch evaluates what initialized_value builds: a choice between
+// a variable, if it is initialized, and its initial value.
+func (e *evaluator) uninitializedBranch(o output) (value, error) {
+	condition, otherwise := output{}, output{}
+	if o.op() == "If" || o.op() == "StatelessIf" {
+		condition, otherwise = o.input(0), e.passedThrough(o, "else_branch")
+	} else {
+		for _, input := range o.dataInputs() {
+			if branch := input.stripped(); strings.HasSuffix(branch.op(), "Switch") && branch.index == 0 {
+				condition, otherwise = branch.input(1), branch.input(0)
 			}
 		}
-	case "If", "StatelessIf":
-		return guardedVariable(o.input(0), o.input(1))
 	}
-	if o.isVariable() {
-		return o.node
-	}
-	return node{}
-}
-
-// guardedVariable returns the variable that is read, if the condition is that it is initialized.
-func guardedVariable(condition, read output) node {
 	if condition = condition.stripped(); condition.op() == "Squeeze" {
 		condition = condition.input(0).stripped()
 	}
-	variable := read.stripped().node
-	if op := condition.op(); op != "IsVariableInitialized" && op != "VarIsInitializedOp" ||
-		condition.input(0).stripped().node != variable || !variable.isVariable() {
-		return node{}
+	if op := condition.op(); op != "IsVariableInitialized" && op != "VarIsInitializedOp" || !otherwise.exists() {
+		return value{}, unsupported(o.node, "makes a choice that cannot be made here")
 	}
-	return variable
+	return e.evaluate(otherwise)
+}
+
+// passedThrough returns the input of an If that one of its branches returns unchanged, if there is one.
+func (e *evaluator) passedThrough(o output, branch string) output {
+	b := e.library.indexOrEmpty(e.library[view(o.attr(branch).Get(attrFunc).Get(1))])
+	if int(o.index) >= len(b.returns) || o.index < 0 {
+		return output{}
+	}
+	if result := (&frame{body: b}).follow(b.returns[o.index]).stripped(); int(result.id) >= len(b.raw) {
+		return o.input(1 + int(result.id) - len(b.raw))
+	}
+	return output{}
 }
 
 // sizes evaluates a short list of integers, such as a shape.
@@ -143,14 +146,14 @@ func (e *evaluator) sizes(o output) (checkpoint.Shape, error) {
 		return nil, unsupported(o.node, "is too long for a shape")
 	}
 	elements := make([]float64, v.shape.Elements())
-	if err := v.Fill(elements, 0); err != nil {
+	if err := v.read(elements, 0); err != nil {
 		return nil, err
 	}
 	sizes := make(checkpoint.Shape, len(elements))
 	for i, element := range elements {
 		sizes[i] = int64(element)
 	}
-	return sizes, v.settle(elements)
+	return sizes, nil
 }
 
 // scalar evaluates an input of n that must be one value throughout.

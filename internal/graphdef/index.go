@@ -92,6 +92,16 @@ func (lib library) indexFunction(ctx context.Context, function wire.Message) (*b
 	return b, nil
 }
 
+// indexOrEmpty is indexFunction for calls that have no context. A function that is
+// past a limit comes out empty.
+func (lib library) indexOrEmpty(function wire.Message) *body {
+	b, err := lib.indexFunction(context.Background(), function)
+	if err != nil {
+		return &body{names: newNameTable(0)}
+	}
+	return b
+}
+
 func (lib library) index(ctx context.Context, nodes []wire.Message, args []string) (*body, error) {
 	count := len(nodes) + len(args)
 	b := &body{raw: nodes, heads: make([]head, 0, count), names: newNameTable(count)}

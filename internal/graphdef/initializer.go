@@ -25,6 +25,9 @@ type Initializer struct {
 // on the node that draws them, so a moving average starts equal to its variable.
 func (m *Model) Initializer(key string, seed uint64) (*Initializer, error) {
 	v, err := m.initialValue(key, seed)
+	if err == nil { // what is wrong with the first element is mostly wrong with all
+		err = v.read(make([]float64, min(v.shape.Elements(), 1)), 0)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the initializer of %q cannot be evaluated: %w", key, err)
 	}
@@ -92,10 +95,7 @@ func (in *Initializer) Read(dst []float64) (n int, err error) {
 		return 0, io.EOF
 	}
 	dst = dst[:min(int64(len(dst)), left)]
-	if err = in.value.Fill(dst, in.next); err == nil {
-		err = in.value.settle(dst)
-	}
-	if err != nil {
+	if err := in.value.read(dst, in.next); err != nil {
 		return 0, fmt.Errorf("the initializer of %q: %w", in.key, err)
 	}
 	in.next += int64(len(dst))
@@ -107,8 +107,11 @@ func (in *Initializer) String() string {
 	return in.value.String()
 }
 
-// settle rounds computed elements to v's type, and refuses the inexact ones.
-func (v value) settle(elements []float64) error {
+// read is Fill that rounds to v's type, and refuses inexact integers.
+func (v value) read(elements []float64, start int64) error {
+	if err := v.Fill(elements, start); err != nil {
+		return err
+	}
 	for i, element := range elements {
 		if v.dtype == checkpoint.Float32 {
 			elements[i] = float64(float32(element))

@@ -2,7 +2,6 @@ package graphdef
 
 import (
 	"bytes"
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -91,7 +90,7 @@ func (t *opTally) use() OpUse {
 // graph or else in the first function that has it.
 func (m *Model) Node(name string) (Node, bool) {
 	n := m.graph.findAnywhere(name)
-	if !n.exists() {
+	if !n.exists() || int(n.id) >= len(n.frame.raw) {
 		return Node{}, false
 	}
 	found := Node{Name: strings.Clone(n.name()), Op: strings.Clone(n.op())}
@@ -112,13 +111,10 @@ func (g *graph) findAnywhere(name string) node {
 	}
 	name, _, _ = strings.Cut(name, ":")
 	for _, function := range g.meta.Functions {
-		id := int32(0)
 		for raw := range function.All(3) {
 			if view(raw.Get(nodeName)) == name {
-				b, _ := g.library.indexFunction(context.Background(), function) // only a context makes it fail
-				return node{&frame{body: b}, id}
+				return (&frame{body: g.library.indexOrEmpty(function)}).find(name).node
 			}
-			id++
 		}
 	}
 	return node{}
