@@ -55,7 +55,10 @@ type MissingOp struct {
 func (g *Graph) MissingOps(version string) (*OpsReport, error) {
 	var uses []opset.Use
 	for _, use := range g.model.Ops() {
-		uses = append(uses, opset.Use{Op: use.Op, Nodes: use.Nodes, Example: use.Example, Attrs: use.Attrs, DefaultAttrs: use.DefaultAttrs})
+		uses = append(uses, opset.Use{
+			Op: use.Op, Nodes: use.Nodes, Example: use.Example,
+			Attrs: use.Attrs, DefaultAttrs: use.DefaultAttrs, InFunction: use.InFunction,
+		})
 	}
 	verdict, err := opset.Judge(uses, version, g.model.WrittenBy)
 	if err != nil {

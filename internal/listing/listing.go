@@ -58,7 +58,7 @@ func read(text *bufio.Reader) (*Listing, error) {
 		_, _ = text.Discard(at[0]) // peeked, so it cannot fail
 		return readJSON(text)
 	}
-	return readText(text)
+	return readText(paste.Straighten(text))
 }
 
 // isBinary makes an exception for inspect_checkpoint, which prints the keys of slices raw.

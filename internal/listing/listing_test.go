@@ -53,6 +53,7 @@ var samples = []struct{ text, want string }{
 	{"  a/w:0, (64, 10), /device:GPU:0\n  a/b:0, (10,), ", "a/b [10]; a/w [64,10]"},
 	{"a/w:0 (float32_ref 64x10) [640, bytes: 2560]\nstep:0 (int64_ref ) [1, bytes: 8]", "a/w float32 [64,10]; step int64 []"},
 	{"_TFProfRoot (--/1.2k params)\n  a (--/650 params)\n    a/w (64x20, 1.28k/1.28k params)\n  step (1, 1/1 params)", "a/w [64,20]; step"},
+	{"[(‘a/é’,\u00a0[10]), (“a/b”, [])]", "a/b []; a/é [10]"},
 	{"I Loading variable from checkpoint: a/b", "a/b"},
 	{"Warm-starting variable: a/b; prev_var_name: Unchanged", "a/b"},
 	{"Initialize variable a/b:0 from checkpoint m.ckpt with old/b", "a/b"},

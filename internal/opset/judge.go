@@ -12,6 +12,7 @@ type Use struct {
 	Example      string
 	Attrs        []string
 	DefaultAttrs []string // those of Attrs that a meta graph's own op list lets the loader drop
+	InFunction   bool     // it is only in functions, where the loader drops nothing
 }
 
 // Verdict is how a release takes a graph's ops.
@@ -127,7 +128,7 @@ func (use Use) attrs(o op, sample release) (missing, warnings []Finding) {
 		f := Finding{Kind: Ignored, Attr: attr, Summary: "has the attribute `" + attr + "`, which this TensorFlow ", Advice: AttrAdvice(use.Op, attr)}
 		switch atDefault := slices.Contains(use.DefaultAttrs, attr); {
 		case atDefault && sample.lenient():
-		case atDefault:
+		case atDefault && !use.InFunction:
 			f.Summary += "lacks; it has its default value, so Python's meta graph loader drops it"
 			f.Advice = "from C++, Serving or `import_graph_def`, " + f.Advice
 			warnings = append(warnings, f)

@@ -52,6 +52,7 @@ func TestJudge(t *testing.T) {
 		{use: Use{Op: "Add"}, version: "2.25", warning: Uncertain, oldest: "1.1"},
 		{use: Use{Op: "Conv2D", Attrs: dilated}, version: "1.3", missing: Attr, oldest: "1.5", words: "1.5 or newer"},
 		{use: Use{Op: "Conv2D", Attrs: dilated, DefaultAttrs: dilated}, version: "1.3", warning: Ignored, oldest: "1.1"},
+		{use: Use{Op: "Conv2D", Attrs: dilated, DefaultAttrs: dilated, InFunction: true}, version: "1.3", missing: Attr, oldest: "1.5"},
 		{use: Use{Op: "CudnnRNNV3"}, warning: NoKernel, oldest: "1.14", words: "GPU"},
 		{use: Use{Op: "BlockLSTM"}, version: "1.14", warning: NoKernel, oldest: "1.9", words: "tf.contrib.rnn"},
 		{use: Use{Op: "PyFunc"}, warning: NoKernel, oldest: "1.1", words: "Python"},

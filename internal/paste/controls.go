@@ -2,6 +2,7 @@ package paste
 
 import (
 	"bytes"
+	"unicode/utf8"
 
 	"golang.org/x/text/transform"
 )
@@ -13,23 +14,35 @@ const (
 	maxControl = 64
 )
 
-// controls drops terminal escapes and turns every line ending into "\n".
-type controls struct{ transform.NopResetter }
+// replacer replaces short sequences that start with either of two bytes.
+type replacer struct {
+	transform.NopResetter
+	first, second byte
+	// measure returns the length of the sequence that text starts with, and what
+	// replaces it. It takes all of a text that may be only the start of one.
+	measure func(text []byte) (size int, replacement string)
+}
 
-func (controls) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+// controls drops terminal escapes and turns every line ending into "\n".
+var controls = replacer{first: '\r', second: escape, measure: control}
+
+// typography undoes no-break spaces and curly quotes.
+var typography = replacer{first: 0xc2, second: 0xe2, measure: typographic}
+
+func (r replacer) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	for read < len(src) {
 		rest := src[read:]
-		plain := indexControl(rest)
+		plain := r.index(rest)
 		copied := copy(dst[written:], rest[:plain])
 		written, read = written+copied, read+copied
 		if copied == len(rest) {
 			break
 		}
-		if written == len(dst) {
+		if len(dst)-written < utf8.UTFMax {
 			return written, read, transform.ErrShortDst
 		}
 		rest = rest[plain:min(len(rest), plain+maxControl)]
-		size, replacement := control(rest)
+		size, replacement := r.measure(rest)
 		if size == len(rest) && size < maxControl && !atEOF {
 			return written, read, transform.ErrShortSrc
 		}
@@ -38,18 +51,18 @@ func (controls) Transform(dst, src []byte, atEOF bool) (written, read int, err e
 	return written, read, nil
 }
 
-// indexControl returns the length of the text before the first control.
-func indexControl(text []byte) int {
-	// Searching in windows keeps a far control of one kind from being sought
+// index returns the length of the text before the first sequence.
+func (r replacer) index(text []byte) int {
+	// Searching in windows keeps a far byte of one kind from being sought
 	// again after every near one of the other.
 	const window = 256
 	for start := 0; start < len(text); start += window {
 		part := text[start:min(len(text), start+window)]
-		at := bytes.IndexByte(part, '\r')
+		at := bytes.IndexByte(part, r.first)
 		if at >= 0 {
 			part = part[:at]
 		}
-		if earlier := bytes.IndexByte(part, escape); earlier >= 0 {
+		if earlier := bytes.IndexByte(part, r.second); earlier >= 0 {
 			at = earlier
 		}
 		if at >= 0 {
@@ -59,7 +72,24 @@ func indexControl(text []byte) int {
 	return len(text)
 }
 
-// control measures the control that text starts with, and says what replaces it.
+func typographic(text []byte) (size int, replacement string) {
+	if !utf8.FullRune(text) {
+		return len(text), string(text)
+	}
+	r, size := utf8.DecodeRune(text)
+	switch r {
+	case '\u00a0', '\u202f':
+		return size, " "
+	case '‘', '’':
+		return size, "'"
+	case '“', '”':
+		return size, `"`
+	case '\u200b':
+		return size, ""
+	}
+	return size, string(text[:size])
+}
+
 func control(text []byte) (size int, replacement string) {
 	if text[0] == '\r' {
 		size = span(text, 0, '\r', '\r')

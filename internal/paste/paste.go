@@ -20,5 +20,12 @@ const readSize = 64 << 10
 // on its own ends a line. Memory use does not depend on the length of a line.
 func NewReader(r io.Reader) io.Reader {
 	text := transform.NewReader(bufio.NewReaderSize(r, readSize), unicode.BOMOverride(transform.Nop))
-	return transform.NewReader(transform.NewReader(text, controls{}), &margins{})
+	return transform.NewReader(transform.NewReader(text, controls), &margins{})
+}
+
+// Straighten turns the no-break spaces and curly quotes of web pages and word
+// processors back into ASCII. It is not part of NewReader because they can be
+// real inside the strings of JSON and of a text graph.
+func Straighten(r io.Reader) io.Reader {
+	return transform.NewReader(r, typography)
 }

@@ -53,6 +53,15 @@ func TestReaderKeepsCleanText(t *testing.T) {
 	}
 }
 
+func TestStraighten(t *testing.T) {
+	in, want := strings.Repeat("‘a’\u00a0“b”\u200b→\xe2£", 900)+"\xe2\x80", strings.Repeat("'a' \"b\"→\xe2£", 900)+"\xe2\x80"
+	for _, r := range []io.Reader{strings.NewReader(in), iotest.OneByteReader(strings.NewReader(in))} {
+		text, err := io.ReadAll(Straighten(r))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(text))
+	}
+}
+
 func TestReaderPassesErrorsOn(t *testing.T) {
 	_, err := io.ReadAll(NewReader(iotest.ErrReader(io.ErrClosedPipe)))
 	assert.ErrorIs(t, err, io.ErrClosedPipe)

@@ -19,7 +19,7 @@ import (
 
 // The log is read in windows that overlap by what one statement may need.
 const (
-	windowSize = 1 << 20
+	windowSize = 256 << 10
 	lookBehind = 8 << 10
 	lookAhead  = 64 << 10 // a whole stack trace
 )
@@ -48,7 +48,7 @@ type Failure struct {
 // Read reads a log of any length in constant memory. The name stands for r in
 // errors, and in the commands that the advice suggests.
 func Read(ctx context.Context, r io.Reader, name string) (*Log, error) {
-	text := paste.NewReader(paste.Cancellable(ctx, r))
+	text := paste.Straighten(paste.NewReader(paste.Cancellable(ctx, r)))
 	state := newLedger()
 	window := make([]byte, 0, lookBehind+windowSize+lookAhead)
 	for from, binary := 0, false; ; from = lookBehind {

@@ -100,6 +100,7 @@ func TestPastedForms(t *testing.T) {
 		"from CI": func(text string) string {
 			return "```\n" + strings.ReplaceAll("\n"+text, "\n", "\r\n> 2024-01-02T03:04:05.678Z \x1b[31m") + "\n```"
 		},
+		"from a web page": strings.NewReplacer(" ", "\u00a0", "'", "’", `"`, "“").Replace,
 		"UTF-16": func(text string) string {
 			text, _ = utf16.NewEncoder().String(text)
 			return text

@@ -9,9 +9,9 @@ import tempfile
 import traceback
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "1"
-import numpy as np  # noqa: E402
-import tensorflow  # noqa: E402
-from google.protobuf import text_format  # noqa: E402
+import numpy as np
+import tensorflow
+from google.protobuf import text_format
 
 VERSION = tuple(int(n) for n in tensorflow.__version__.split(".")[:2])
 tf = tensorflow if VERSION < (1, 14) else tensorflow.compat.v1
@@ -181,7 +181,7 @@ def no_kernel():
     constant = tf.constant(1).op.node_def
     constant.attr["_kernel"].s = b"absent"
     with tf.Graph().as_default():
-        load_graph("node { %s }" % constant)
+        load_graph(f"node {{ {constant} }}")
         tf.Session().run("Const:0")
 
 
@@ -331,7 +331,7 @@ def provoke(function, eager):
             else:
                 with tf.Graph().as_default():
                     function()
-        except Exception:
+        except Exception:  # noqa: BLE001 (every failure is the point)
             traceback.print_exc()
         gc.collect()
         sys.stderr.flush()

@@ -79,7 +79,7 @@ def main():
         try:
             tf.load_op_library(path)
         except tf.errors.OpError as error:
-            sys.stderr.write("skipped %s: %s\n" % (os.path.basename(path), error.message[-80:]))
+            sys.stderr.write("skipped " + os.path.basename(path) + ": " + error.message[-80:] + "\n")
         add(module)
     json.dump({"version": tf.__version__, "lenient": ignores_unknown_attrs(), "ops": ops}, sys.stdout)
 

@@ -51,7 +51,7 @@ def row(name, ops, names):
 
 def main(folder, *paths):
     dumps = sorted((json.loads(pathlib.Path(path).read_text()) for path in paths), key=number)
-    names = ["%d.%d" % number(dump) for dump in dumps]
+    names = ["{}.{}".format(*number(dump)) for dump in dumps]
     releases = [name + ("|lenient" if dump["lenient"] else "|strict") for name, dump in zip(names, dumps)]
     every = sorted({op for dump in dumps for op in dump["ops"]})
     rows = [row(op, [dump["ops"].get(op) for dump in dumps], names) for op in every]
