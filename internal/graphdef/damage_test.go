@@ -39,6 +39,10 @@ func TestCutBinaryIsCorrupt(t *testing.T) {
 	}
 }
 
+func TestMetaGraphCutBeforeItsGraphIsIncomplete(t *testing.T) {
+	assert.False(t, mustRead(t, bytesField(1, []byte(wire.Message(fixture(t, "sinks.meta")).Get(1)))).Complete)
+}
+
 func TestFieldsInAnyOrder(t *testing.T) {
 	var reversed []byte
 	meta := wire.Message(fixture(t, "tf2/saved_model.pb")).Get(2)
@@ -97,12 +101,16 @@ func callChain(depth, calls int) string {
 	return text + `}} saver_def { restore_op_name: "root" }`
 }
 
-func TestEndlessGraphsEnd(t *testing.T) {
+func TestLimitsEndEndlessGraphs(t *testing.T) {
 	for name, text := range map[string]string{
 		"deep calls":        callChain(MaxCallDepth+1, 1),
 		"multiplying calls": callChain(40, 2),
 		"recursion":         strings.ReplaceAll(callChain(1, 1), "f1", "f0"),
 		"deep text":         "node { experimental_type {" + strings.Repeat("a {", 1000),
+		"rank":              textVariable("w", "VariableV2", strings.Repeat("dim {}", MaxRank+1)),
+		"key":               textVariable(strings.Repeat("w", MaxKeyLength+1), "VariableV2", ""),
+		"one long key, repeated": strings.NewReplacer("size: 1", "size: 50000", "DT_FLOAT", "["+strings.Repeat("1,", 49999)+"1]").
+			Replace(textSaver(`"`+strings.Repeat("w", MaxKeyLength)+`"`, "")),
 		"circle": textVariable("w", "VariableV2", "") + textNode("loop", "Identity", "loop") +
 			strings.Replace(textSaver(`"w"`, ""), `input: "w"`, `input: "loop"`, 1) + versions,
 	} {

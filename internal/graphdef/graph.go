@@ -53,19 +53,27 @@ func newGraph(ctx context.Context, file *graphfile.File, meta *graphfile.Meta, o
 	if g.flaw != "" && g.cut == "" {
 		return nil, graphfile.Corruptf("%s", g.flaw)
 	}
-	g.list, err = g.chooseSaver(ctx, o.Saver)
-	return g, err
+	if g.list, err = g.chooseSaver(ctx, o.Saver); err != nil {
+		return nil, err
+	}
+	for i := range g.list.wants {
+		if w := &g.list.wants[i]; len(w.Shape) > MaxRank || len(w.Key) > MaxKeyLength {
+			return nil, graphfile.Limitf("%.100q has more than %d dimensions, or a key of more than %d bytes",
+				w.Key, MaxRank, MaxKeyLength)
+		}
+	}
+	return g, ctx.Err()
 }
 
-// missingEnd notices text that was cut between two outermost fields, where every
-// brace is closed, by the lack of what TensorFlow writes next.
+// missingEnd notices a cut between two outermost fields, which leaves a valid
+// message, by the lack of what TensorFlow writes next.
 func (g *graph) missingEnd() string {
 	switch format := g.file.Format; {
-	case !g.file.Text:
+	case format != graphfile.GraphDef && len(g.raw) == 0 && !g.meta.NodesEnded:
+		return "the file ends before its graph"
+	case !g.file.Text: // tools often write binary graphs without versions
 	case format == graphfile.GraphDef && !g.meta.NodesEnded:
 		return "the text lacks the `versions` that TensorFlow writes after the last node, so it may be cut off"
-	case format != graphfile.GraphDef && len(g.raw) == 0 && !g.meta.NodesEnded:
-		return "the text ends before its graph"
 	case format == graphfile.MetaGraphDef && g.variableNodes > 0 && g.meta.Saver == nil && g.variables == nil:
 		return "the text lacks the saver and collections that TensorFlow writes after the graph, so it may be cut off"
 	}
@@ -97,7 +105,7 @@ func (g *graph) chooseSaver(ctx context.Context, name string) (*wantList, error)
 	}
 	list = g.guess()
 	if g.guessed = len(list.wants) > 0; g.guessed {
-		g.notef("The graph has no saver, so the keys are guessed from its variables' names. " +
+		g.notef("No saver was found, so the keys are guessed from the variables' names. " +
 			"A Saver may use other keys, and would leave local variables out.")
 	}
 	return list, nil

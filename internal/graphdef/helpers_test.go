@@ -3,6 +3,7 @@ package graphdef
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -60,7 +61,7 @@ func readAll(t *testing.T, in *Initializer, step int) []float64 {
 	var all []float64
 	for buffer := make([]float64, step); ; {
 		n, err := in.Read(buffer)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return all
 		}
 		require.NoError(t, err)

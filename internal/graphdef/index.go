@@ -284,10 +284,15 @@ func (n node) input(i int) output {
 	return output{}
 }
 
-// attr returns an AttrValue, or nil.
-func (n node) attr(name string) wire.Message {
+// bytes returns the NodeDef, which a function's argument lacks.
+func (n node) bytes() wire.Message {
 	if !n.exists() || int(n.id) >= len(n.frame.raw) {
 		return nil
 	}
-	return n.frame.raw[n.id].Lookup(nodeAttr, name)
+	return n.frame.raw[n.id]
+}
+
+// attr returns an AttrValue, or nil.
+func (n node) attr(name string) wire.Message {
+	return n.bytes().Lookup(nodeAttr, name)
 }

@@ -90,12 +90,12 @@ func (t *opTally) use() OpUse {
 // graph or else in the first function that has it.
 func (m *Model) Node(name string) (Node, bool) {
 	n := m.graph.findAnywhere(name)
-	if !n.exists() || int(n.id) >= len(n.frame.raw) {
+	if n.bytes() == nil {
 		return Node{}, false
 	}
 	found := Node{Name: strings.Clone(n.name()), Op: strings.Clone(n.op())}
 	id := 0
-	for written := range n.frame.raw[n.id].All(nodeInput) {
+	for written := range n.bytes().All(nodeInput) {
 		if source := n.input(id); !bytes.HasPrefix(written, []byte("^")) {
 			found.Inputs = append(found.Inputs,
 				Input{Name: string(written), Op: strings.Clone(source.op()), Shape: m.graph.knownShape(source)})

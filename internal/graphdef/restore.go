@@ -15,7 +15,7 @@ import (
 // Limits on what a restore op reads.
 const (
 	MaxRank      = 254
-	MaxKeyLength = 1 << 20
+	MaxKeyLength = 1 << 16
 )
 
 const (
@@ -60,27 +60,27 @@ func (t *tracer) readKeys(n node) ([]Want, error) {
 		types = []uint64{uint64(n.dtype("dt"))}
 	}
 	names, _ := t.origin(n.input(1))
-	keys, ok := names.constStrings(len(types))
-	var specs []string
-	if ok && n.op() != "Restore" {
-		source, _ := t.origin(n.input(2))
-		specs, ok = source.constStrings(len(types))
+	slicing, _ := t.origin(n.input(2))
+	if !t.step(len(types)*bytesPerStep + len(names.bytes()) + len(slicing.bytes())) {
+		return nil, t.err
 	}
-	if !ok {
+	keys, ok := names.constStrings(len(types))
+	specs, sliced := slicing.constStrings(len(types))
+	if !sliced && n.op() == "Restore" { // it has no such input
+		specs, sliced = make([]string, len(types)), true
+	}
+	if !ok || !sliced {
 		return nil, graphfile.Corruptf("node %q does not take its %d keys and their slices from constants", n.name(), len(types))
 	}
 	wants := make([]Want, len(keys))
 	for i, key := range keys {
-		if len(key) > MaxKeyLength {
-			return nil, graphfile.Limitf("node %q reads a key of more than %d bytes", n.name(), MaxKeyLength)
-		}
-		if !t.step() {
+		if !t.step(len(key) + len(specs[i])) {
 			return nil, t.err
 		}
 		want := &wants[i]
 		want.Sink, want.Order = AnyShape, unplaced
 		want.Key, want.DType = key, baseType(int64(types[i]))
-		if specs != nil && specs[i] != "" && !want.setSlice(specs[i]) {
+		if specs[i] != "" && !want.setSlice(specs[i]) {
 			return nil, graphfile.Corruptf("node %q reads %q by the malformed slice %.100q", n.name(), key, specs[i])
 		}
 	}

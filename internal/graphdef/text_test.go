@@ -51,8 +51,8 @@ func TestTextSyntax(t *testing.T) {
 func TestCutTextIsNeverComplete(t *testing.T) {
 	for name, lastNeeded := range map[string]string{"sinks.pbtxt": "\nversions {", "sinks.meta.pbtxt": "\nsaver_def {"} {
 		text := string(fixture(t, name))
-		cuts := []int{}
-		for at := 20; at < strings.Index(text, lastNeeded)+len(lastNeeded); at++ {
+		cuts, end := []int{}, strings.Index(text, lastNeeded)+len(lastNeeded)
+		for at := 20; at < end; at++ {
 			if at%397 == 0 || strings.HasSuffix(text[:at], "\n}\n") {
 				cuts = append(cuts, at)
 			}

@@ -13,8 +13,9 @@ const (
 	MaxCallDepth = 64
 	// The steps allowed grow with the file, so that only a graph whose calls
 	// multiply or whose values run in circles uses them up.
-	baseSteps    = 1 << 18
+	baseSteps    = 1 << 16
 	stepsPerNode = 16
+	bytesPerStep = 64
 )
 
 // tracer finds the restore ops that some nodes depend on, and where their values go.
@@ -27,6 +28,7 @@ type tracer struct {
 	byNode   map[node]*restore
 	restores []*restore
 	steps    int
+	nextPoll int
 	maxSteps int
 	err      error
 }
@@ -34,7 +36,16 @@ type tracer struct {
 func (g *graph) newTracer(ctx context.Context, follows func(string) bool) *tracer {
 	return &tracer{ctx: ctx, library: g.library, follows: follows,
 		bodies: map[string]*body{}, calls: map[node]*frame{}, byNode: map[node]*restore{},
-		maxSteps: baseSteps + stepsPerNode*(len(g.heads)+len(g.edges))}
+		maxSteps: baseSteps + g.allowance()}
+}
+
+// allowance returns the steps that following b may take.
+func (b *body) allowance() int {
+	size := 0
+	for _, raw := range b.raw {
+		size += len(raw)
+	}
+	return stepsPerNode * (len(b.heads) + len(b.edges) + size/bytesPerStep)
 }
 
 // restoresBehind returns the restore ops that running root runs.
@@ -68,12 +79,13 @@ func (t *tracer) fail(err error) {
 	}
 }
 
-// step counts a unit of work, and reports whether to go on.
-func (t *tracer) step() bool {
-	if t.steps++; t.steps%pollEvery == 0 {
+// step counts work on this many bytes, and reports whether to go on.
+func (t *tracer) step(bytes int) bool {
+	if t.steps += 1 + bytes/bytesPerStep; t.steps >= t.nextPoll {
+		t.nextPoll = t.steps + pollEvery
 		t.fail(t.ctx.Err())
 		if t.steps > t.maxSteps {
-			t.fail(graphfile.Limitf("the way to the restore op runs in circles, or through too many calls"))
+			t.fail(graphfile.Limitf("the way to the restore op runs in circles, or repeats itself too often"))
 		}
 	}
 	return t.err == nil
@@ -89,7 +101,7 @@ func (t *tracer) visitAll(f *frame) {
 
 // visit notes n if it is a restore op, or if it receives one's value.
 func (t *tracer) visit(n node) {
-	if !t.step() || n.passesOn() {
+	if !t.step(len(n.bytes())) || n.passesOn() {
 		return
 	}
 	if n.isRestore() {
@@ -101,12 +113,13 @@ func (t *tracer) visit(n node) {
 		return
 	}
 	for i, e := range n.edges() {
-		if e.out == control || !t.step() {
+		if e.out == control || !t.step(0) {
 			break
 		}
 		if source, reshaped := t.origin(n.frame.follow(e)); source.isRestore() {
 			if r := t.restoreOf(source.node); int(source.index) < len(r.wants) && i == 1 && n.isAssign() {
 				variable, _ := t.origin(n.input(0))
+				t.step(len(variable.bytes()))
 				receive(&r.wants[source.index], n, variable.node, reshaped)
 			}
 		}
@@ -123,7 +136,7 @@ func (n node) isAssign() bool {
 
 // origin follows a value back to the node that made it, into and out of functions.
 func (t *tracer) origin(o output) (source output, reshaped bool) {
-	for o.exists() && t.step() {
+	for o.exists() && t.step(0) {
 		switch op := o.op(); {
 		case op == "IdentityN":
 			o = o.input(int(o.index))
@@ -182,6 +195,6 @@ func (t *tracer) bodyOf(name string, function []byte) *body {
 		return nil
 	}
 	t.bodies[name] = b
-	t.maxSteps += stepsPerNode * (len(b.heads) + len(b.edges))
+	t.maxSteps += b.allowance()
 	return b
 }

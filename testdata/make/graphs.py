@@ -112,7 +112,7 @@ def initializers(name, resource):
     with v1.Session() as session:
         session.run(v1.global_variables_initializer())
         values = {v.op.name: session.run(v) for v in v1.global_variables()}
-    values["columns"] = np.hstack([values.pop("columns/part_%d" % i) for i in range(2)])
+    values["columns"] = np.hstack([values.pop(f"columns/part_{i}") for i in range(2)])
     flat = {key: np.ravel(value).astype(float).tolist() for key, value in sorted(values.items())}
     write("initializers.json", json.dumps(flat))  # every TensorFlow gives the same
     glorot = variable("random/glorot", v1.glorot_uniform_initializer(), [100, 50])
