@@ -47,9 +47,6 @@ func (s storage) resolveFolder(ctx context.Context, dir string) (*location, erro
 	if s.isSavedModel(dir) {
 		return s.savedModel(ctx, dir)
 	}
-	if err := s.interrupted(dir, ""); err != nil {
-		return nil, err
-	}
 	below, err := s.subfolders(ctx, dir)
 	switch {
 	case err != nil:
@@ -183,7 +180,8 @@ func (s storage) interrupted(dir, base string) error {
 		staging := s.join(dir, entry.Name())
 		files, _ := s.list(staging)
 		for _, file := range files {
-			if old, ok := strings.CutSuffix(file.Name(), indexSuffix); ok && (base == "" || base == old) {
+			old, ok := strings.CutSuffix(file.Name(), indexSuffix)
+			if ok && (base == "" || base == old) && !s.isFile(s.join(dir, file.Name())) {
 				return faultf(ErrCorrupt, "replacing %s did not finish; write it again, or take the earlier files from %s", s.join(dir, old), staging)
 			}
 		}

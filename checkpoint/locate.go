@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -31,6 +32,11 @@ func (l *location) because(format string, args ...any) *location {
 // locate finds the checkpoint that a person means by name.
 func (s storage) locate(ctx context.Context, name string) (*location, error) {
 	found, err := s.resolve(ctx, name)
+	if errors.Is(err, ErrNoCheckpoint) || errors.Is(err, ErrCorrupt) {
+		dir, base := s.split(name)
+		owner, _ := cutFileSuffix(base)
+		err = cmp.Or(s.interrupted(name, ""), s.interrupted(dir, owner), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -206,7 +212,7 @@ func (s storage) resolveAbsent(ctx context.Context, name string) (*location, err
 	case near.remains != nil:
 		return nil, near.remains
 	}
-	if err := cmp.Or(s.brokenLink(name), s.interrupted(dir, base)); err != nil {
+	if err := s.brokenLink(name); err != nil {
 		return nil, err
 	}
 	// An absent file of a checkpoint stands for whatever else is there of it.

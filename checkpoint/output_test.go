@@ -49,6 +49,9 @@ func (r replacement) survivesKill(step string) {
 		if err != nil {
 			assert.NoFileExists(r, r.dir+"/model.index", step)
 			assert.True(r, errors.Is(err, ErrCorrupt) || r.old == nil && errors.Is(err, ErrNoCheckpoint), "before %s: %v", step, err)
+			if r.old != nil {
+				assert.ErrorContains(r, err, "take the earlier files from", step)
+			}
 			continue
 		}
 		assert.Contains(r, [][]Tensor{r.old, replacing}, found.Tensors(), step)

@@ -63,6 +63,7 @@ func (s storage) isFile(name string) bool {
 
 // list returns nothing for a folder that is absent.
 func (s storage) list(dir string) ([]fs.DirEntry, error) {
+	// The dot also keeps a pipe from being opened, which would block.
 	entries, err := fs.ReadDir(s.FS, s.join(dir, "."))
 	if absent(err) {
 		return nil, nil
