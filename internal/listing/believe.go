@@ -25,8 +25,12 @@ const (
 	certain           // a form that only listings have
 )
 
-// minRun is how many lone key-like names in a row make a listing amid other text.
-const minRun = 3
+// Amid other text, weak mentions make a listing only if minRun stand in a row
+// and fill one line in maxNoise.
+const (
+	minRun   = 3
+	maxNoise = 5
+)
 
 // mention is a piece of text that may be a variable.
 type mention struct {
@@ -89,11 +93,12 @@ func believable(mentions []mention, lines int, summary bool) (kept, doubtful []m
 		}
 		run, count := mentions[:size], tally(mentions[:size])
 		mentions = mentions[size:]
+		long := size-count[word] >= minRun && maxNoise*size >= lines
 		switch {
 		case count[shapedKey] > 0 && (mostly || all[shapedKey] > 1 || count[shapedWord] > 0),
-			count[shapedWord] > 0 && !anyKey && (mostly || !summary && count[shapedWord] >= minRun && mixesRanks(run)):
+			count[shapedWord] > 0 && !anyKey && (mostly || !summary && long && mixesRanks(run)):
 			kept = append(kept, slices.DeleteFunc(run, func(m mention) bool { return m.weight == word })...)
-		case count[keyLike] > 0 && all[shapedKey] == 0 && 4*count[keyLike] >= size && (count[keyLike] >= minRun || 2*size >= lines):
+		case count[keyLike] > 0 && all[shapedKey] == 0 && 4*count[keyLike] >= size && (long || 2*size >= lines):
 			names, edges := trimTitles(run)
 			kept, doubtful = append(kept, names...), append(doubtful, edges...)
 		case count[shapedWord]+count[keyLike] > 0:

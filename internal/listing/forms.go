@@ -36,6 +36,11 @@ var fields = strings.NewReplacer(
 	"GAP", `[\s,;:|]+`,
 )
 
+// quotedName is tried only on a line that holds nothing but a list of them.
+const quotedName = `(?:^|[\[\s])QUOTED(?:,|\]|$)`
+
+var onlyQuotedNames = paste.Pattern(`^[\s\[]*(?:[ub]?['"][^'"]+['"][,\s]*)+[\]\s]*$`)
+
 // The first form that fits a line is taken, as often as it fits.
 var forms = []form{
 	{"Variable", `Variable\s*'(?P<key>[^']+)'\s*shape=SHAPE\s*dtype=DTYPE[,>]`, variables, false},
@@ -46,7 +51,7 @@ var forms = []form{
 	{" (DT_", `(?:b['"]|\\n|^|\s)(?P<key>[^\s\\'"]+) \(DTYPE\) SHAPE`, keys, false},
 	{"tensor: ", `tensor: (?P<key>\S+) \(DTYPE\) SHAPE`, keys, false},
 	{"tensor_name: '", `\('tensor_name: ', QUOTED\)`, keys, false},
-	{"tensor_name: ", `\btensor_name: +(?P<key>[^\s'",]+)(?:\s|$)`, keys, false},
+	{"tensor_name: ", `\btensor_name: +(?P<key>[^\s'",%]+)(?:\s*$|\s+[\[\d-])`, keys, false},
 	{"Loading TF weight ", `Loading TF weight (?P<key>\S+) with shape SHAPE`, keys, false},
 	{"Loading variable from checkpoint: ", `Loading variable from checkpoint: (?P<key>\S+)`, either, false},
 	{"Weight", `Weight\s+(?P<key>\S+)\s+shape\s+SHAPE\s+size`, variables, false},
@@ -60,7 +65,7 @@ var forms = []form{
 	{":", `QUOTED:\s*(?:SHAPE|DTYPE(?:,|\s*\}))`, either, true},
 	{"", `STARTKEY(?:GAP\(?DTYPE\)?)?GAP(?:[Ss]hape[\s:=]*)?SHAPE\)?(?:GAP(?:dtype[\s:=]*)?DTYPE)?(?:GAP(?:[\d,]+|/\S+))?[\s,|]*$`, either, true},
 	{"", `STARTKEY[\s,]*$`, either, true},
-	{"", `(?:^|[\[\s])QUOTED(?:,|\]|$)`, either, true},
+	{"", quotedName, either, true},
 }
 
 // pattern is a compiled form.

@@ -30,7 +30,7 @@ func readJSON(r io.Reader) (*Listing, error) {
 		return nil, fmt.Errorf("the JSON is cut off after %d entries", len(d.list))
 	case err != nil:
 		return nil, err
-	case d.field == "":
+	case d.field == "" || d.schema == 0:
 		return nil, errOtherJSON
 	case d.schema > 1:
 		return nil, fmt.Errorf("the JSON has schema %d, and this version reads schema 1", d.schema)

@@ -126,13 +126,17 @@ func TestNotListings(t *testing.T) {
 		"", "hello", "the\nof\nand/or\ncat\ndog\nbird\n", "Dear all,\nmy model fails (3)\nsee\ngithub.com/a/b\nthanks\n",
 		"\x0a\x03a/b\x00\x12", "train/model.ckpt-9.index\ntrain/model.ckpt-9.meta\ntrain/graph.pbtxt\n",
 		"node {\n  name: \"a/b\"\n  op: \"Const\"\n  attr { value { list { i: [1, 2] } } }\n  dim: [3]\n",
+		strings.Repeat("node {\n name: \"a/b\"\n op: \"Add\"\n input: \"a/c\"\n input: \"a/d\"\n", 3),
+		"Args:\n  tensor_name: Name of the tensor\n", `{"checkpoint": "c", "variables": [{"key": "a"}]}`,
 		"model_checkpoint_path: \"a/b\"\n", "INFO:tensorflow:Using config: {'hidden': [10, 20], 'dir': '/tmp/a'}",
 		"loading data\nx_train (600, 28)\nepoch 1 of 3\nloss is 0.3\n", `{"schema": 1, "missing": []}`,
 		`{"schema": 1, "verdict": "fails", "variables": []}`, strings.Repeat("x", 2*maxPiece),
 	}
 	logs, err := filepath.Glob("../../testdata/logs/*/*.log")
 	require.NoError(t, err)
-	for _, path := range logs {
+	graphs, err := filepath.Glob("../../testdata/graphs/*.*")
+	require.NoError(t, err)
+	for _, path := range append(logs, graphs...) {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		texts = append(texts, string(text))

@@ -29,6 +29,7 @@ type carry struct {
 	text     string
 	lines    int
 	mentions int // how many there were before it
+	run      int
 }
 
 // textReader gathers what the lines of a paste hold.
@@ -97,7 +98,7 @@ func (t *textReader) read(line string) error {
 	open := t.carry
 	if open.text != "" {
 		if p, matches := find(open.text + line); p.mark != "" && matches[0][0] < len(open.text) {
-			t.filled -= open.lines
+			t.filled, t.run = t.filled-open.lines, open.run
 			t.mentions = t.mentions[:open.mentions] // the item's pieces may have looked like names
 			return t.take(p, open.text+line, matches)
 		}
@@ -105,14 +106,14 @@ func (t *textReader) read(line string) error {
 	p, matches := find(line)
 	err := t.take(p, line, matches)
 	if open.text != "" && p.mark == "" && len(open.text)+len(line) <= maxCarry && open.lines < maxCarryLines {
-		t.carry = carry{open.text + line, open.lines + 1, open.mentions}
+		t.carry = carry{open.text + line, open.lines + 1, open.mentions, open.run}
 	}
 	return err
 }
 
 func find(text string) (pattern, [][]int) {
 	for _, p := range patterns() {
-		if strings.Contains(text, p.mark) {
+		if strings.Contains(text, p.mark) && (p.pattern != quotedName || onlyQuotedNames().MatchString(text)) {
 			if matches := p.FindAllStringSubmatchIndex(text, -1); matches != nil {
 				return p, matches
 			}
@@ -150,8 +151,9 @@ func (t *textReader) take(p pattern, text string, matches [][]int) error {
 		end, settled = 0, before
 	}
 	if rest := text[end:]; len(rest) <= maxCarry && openItem().MatchString(rest) {
-		t.carry = carry{rest, 1, settled}
-	} else if len(t.mentions) == before {
+		t.carry = carry{rest, 1, settled, t.run}
+	}
+	if len(t.mentions) == before {
 		t.run++
 	}
 	return nil
