@@ -1,0 +1,318 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+)
+
+const (
+	// maxAnchors is how many scopes of a side, the outermost first, may be the one that moved.
+	maxAnchors = 192
+	// maxRounds is how many moves that depend on each other are found in one region.
+	maxRounds = 32
+)
+
+// move is the hypothesis that a wanted scope is a saved one, with the evidence for it.
+type move struct {
+	want, saved *node
+	score       int
+	names       int // variables whose path below the scope agrees, numbers aside
+	shapes      int // those whose shape agrees too
+	matrices    int // those of rank 2 or more among them
+	distinctive bool
+	head        bool // the names that agree are an output layer's
+}
+
+// feature is a path below a scope, without numbers, and with or without a shape.
+type feature struct {
+	count, length             int
+	shaped, matrix            bool
+	distinctive, isOutputName bool
+}
+
+// relocate finds scopes that were added, dropped, renamed or moved, taking the
+// move that explains the most first.
+func (m *matcher) relocate(r region) {
+	for round := 0; round < maxRounds && r.open() && !m.stopped(); round++ {
+		moves := tally(anchors(r.want), anchors(r.saved))
+		var busy []*move
+		progress := false
+		for _, mv := range moves {
+			confidence, plausible := m.weigh(mv, r)
+			if !plausible || slices.ContainsFunc(busy, mv.overlaps) {
+				continue
+			}
+			busy = append(busy, mv)
+			progress = m.apply(mv, moves, r, confidence) || progress
+		}
+		if !progress {
+			return
+		}
+	}
+}
+
+// contest lets a wrapped or unwrapped scope claim variables before their
+// namesakes do: when the body moves under base/, a new head is called dense.
+func (m *matcher) contest(r region) {
+	if !r.open() {
+		return
+	}
+	wantOrphans, savedOrphans, contested := orphans(r.want, r.saved)
+	if !contested {
+		return
+	}
+	staying := 0
+	for _, mv := range tally([]*node{r.want}, []*node{r.saved}) {
+		staying = mv.shapes
+	}
+	moves := append(tally(wantOrphans, []*node{r.saved}), tally([]*node{r.want}, savedOrphans)...)
+	slices.SortStableFunc(moves, compareMoves)
+	for _, mv := range moves {
+		if mv.shapes > staying && mv.matrices > 0 && mv.shapes*2 > int(min(mv.want.free, mv.saved.free)) {
+			confidence, _ := m.weigh(mv, r)
+			m.apply(mv, moves, r, max(confidence, Medium))
+			return
+		}
+	}
+}
+
+// orphans returns the scopes below children that have no namesake, and whether
+// other children do have one.
+func orphans(want, saved *node) (wanted, sources []*node, contested bool) {
+	collect := func(n, other *node) (found []*node) {
+		stems := map[uint64]bool{}
+		for _, child := range other.children {
+			stems[child.stem.hash] = true
+		}
+		for _, child := range n.children {
+			if stems[child.stem.hash] {
+				contested = true
+			} else if child.variable == nil && child.free > 0 && len(found) < maxAnchors/4 {
+				below := anchors(child)
+				found = append(found, below[:min(len(below), maxAnchors/4)]...)
+			}
+		}
+		return found
+	}
+	wanted, sources = collect(want, saved), collect(saved, want)
+	return wanted, sources, contested && len(wanted)+len(sources) > 0
+}
+
+// anchors lists the scopes with unpaired variables, level by level.
+func anchors(root *node) []*node {
+	all := []*node{root}
+	for start := 0; start < len(all); {
+		end := len(all)
+		for _, n := range all[start:end] {
+			for _, child := range n.children {
+				if child.variable == nil && child.free > 0 {
+					if all = append(all, child); len(all) > maxAnchors {
+						return all[:end]
+					}
+				}
+			}
+		}
+		start = end
+	}
+	return all
+}
+
+// tally scores every pair of scopes that share a feature, the best first.
+func tally(wanted, saved []*node) []*move {
+	type holder struct{ anchor, count int }
+	index := map[uint64][]holder{}
+	for j, n := range saved {
+		for hash, f := range features(n) {
+			index[hash] = append(index[hash], holder{j, f.count})
+		}
+	}
+	var moves []*move
+	for _, n := range wanted {
+		row := make([]*move, len(saved))
+		for hash, f := range features(n) {
+			for _, h := range index[hash] {
+				if row[h.anchor] == nil {
+					row[h.anchor] = &move{want: n, saved: saved[h.anchor], head: true}
+				}
+				row[h.anchor].add(f, min(f.count, h.count))
+			}
+		}
+		moves = append(moves, slices.DeleteFunc(row, func(mv *move) bool { return mv == nil })...)
+	}
+	slices.SortStableFunc(moves, compareMoves)
+	return moves
+}
+
+func compareMoves(a, b *move) int {
+	if a.score != b.score {
+		return b.score - a.score
+	}
+	return cmp.Compare(b.sharedWords(), a.sharedWords())
+}
+
+func features(anchor *node) map[uint64]*feature {
+	found := map[uint64]*feature{}
+	count := func(hash uint64, f feature) {
+		known := found[hash]
+		if known == nil {
+			known = new(f)
+			found[hash] = known
+		}
+		known.count++
+	}
+	var visit func(n *node, hash uint64, f feature)
+	visit = func(n *node, hash uint64, f feature) {
+		for _, child := range n.children {
+			if child.free == 0 {
+				continue
+			}
+			path := mix(hash, child.stem.hash)
+			below := feature{length: f.length + 1, distinctive: f.distinctive || !child.stem.plain, isOutputName: f.isOutputName || child.stem.head}
+			if child.variable == nil {
+				visit(child, path, below)
+				continue
+			}
+			count(path, below)
+			below.shaped, below.matrix = true, len(child.variable.Shape) >= 2
+			count(mix(path, child.signature), below)
+		}
+	}
+	visit(anchor, 0, feature{})
+	return found
+}
+
+func (mv *move) add(f *feature, count int) {
+	mv.score += count * f.length
+	mv.distinctive = mv.distinctive || f.distinctive
+	mv.head = mv.head && f.isOutputName
+	if !f.shaped {
+		mv.names += count
+		return
+	}
+	mv.shapes += count
+	if f.matrix {
+		mv.matrices += count
+	}
+}
+
+func (mv *move) overlaps(other *move) bool {
+	return related(mv.want, other.want) || related(mv.saved, other.saved)
+}
+
+func related(a, b *node) bool { return a.within(b) || b.within(a) }
+
+// sharedWords counts the words that the two scopes' own paths have in common.
+func (mv *move) sharedWords() (count int) {
+	if mv.matrices < 2 {
+		return 0
+	}
+	saved := words(mv.saved.path)
+	for _, word := range words(mv.want.path) {
+		count += btoi(slices.Contains(saved, word))
+	}
+	return count
+}
+
+// weigh judges a move by its own evidence, rivals aside.
+func (m *matcher) weigh(mv *move, r region) (confidence Confidence, plausible bool) {
+	wantFree, savedFree := int(mv.want.free), int(mv.saved.free)
+	if mv.want == r.want && mv.saved == r.saved || 2*mv.names < min(wantFree, savedFree) || mv.want.partner == mv.saved {
+		return Low, false
+	}
+	wraps := mv.want == r.want || mv.saved == r.saved
+	complete := mv.names == wantFree && mv.names == savedFree
+	everything := complete && mv.want.free == m.wanted.root.size && mv.saved.free == m.saved.root.size
+	insideLayer := wraps && complete && mv.shapes == mv.names && r.want.parent != nil && r.want.name != "" &&
+		mv.want.free == r.want.size && mv.saved.free == r.saved.size
+	switch {
+	case everything && (mv.shapes > 0 || mv.distinctive), insideLayer:
+		confidence = High
+	case mv.matrices >= 2 && (mv.distinctive || wraps || 2*mv.shapes >= max(wantFree, savedFree)):
+		confidence = High
+	case mv.distinctive && (wraps || mv.names >= 4 && complete || mv.shapes == mv.names && !mv.head):
+		confidence = High
+	case m.partial && mv.score > mv.names+mv.shapes, mv.matrices >= 2, mv.distinctive && mv.shapes > 0, everything,
+		complete && mv.names >= 4 && (wraps || mv.shapes > 0) && mv.want.matrices(2) == 2:
+		confidence = Medium
+	default:
+		return Low, false
+	}
+	if isInsidePair(mv.want, r.want) && isInsidePair(mv.saved, r.saved) {
+		confidence = Medium // both scopes already have their own counterparts
+	}
+	return confidence, true
+}
+
+func isInsidePair(n, root *node) bool {
+	for ; n != root && n != nil; n = n.parent {
+		if n.partner != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// apply descends along a move, as surely as its rivals allow. It reports
+// whether that paired anything.
+func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) bool {
+	candidates := []*node{mv.saved}
+	perfect := mv.shapes == int(mv.want.free) && mv.shapes == int(mv.saved.free)
+	for _, rival := range all {
+		if 10*rival.score < 8*mv.score {
+			break
+		}
+		sameWant := rival.want == mv.want && !related(rival.saved, mv.saved) && rival.saved.free > 0
+		sameSaved := rival.saved == mv.saved && !related(rival.want, mv.want) && rival.want.free > 0
+		switch {
+		case !sameWant && !sameSaved:
+			continue
+		case compareMoves(rival, mv) <= 0:
+			confidence = Low
+		case rival.score == mv.score || perfect:
+			continue // the scopes' own names, or a flawless fit, decide
+		default:
+			confidence = min(confidence, Medium)
+		}
+		if sameWant {
+			candidates = append(candidates, rival.saved)
+		}
+	}
+	if hasTwinLeftBehind(mv) {
+		confidence = min(confidence, Medium)
+	}
+	before := mv.want.free
+	m.descend(mv.want, mv.saved, r.trail.changed(Moved, mv.want, mv.saved).doubted(confidence, mv.want, candidates...))
+	if mv.want.free < before && mv.want != r.want && mv.saved != r.saved {
+		// Keep a coin toss from making the remaining twins look certain.
+		for _, rival := range candidates[1:] {
+			rival.contestedBy = mv.saved
+		}
+		if other := mv.saved.contestedBy; other != nil {
+			doubtBelow(mv.want, newDoubt(mv.want, []*node{mv.saved, other}))
+		}
+	}
+	return mv.want.free < before
+}
+
+// hasTwinLeftBehind reports whether the move takes a layer that an alignment
+// left out only by guessing among equal layers.
+func hasTwinLeftBehind(mv *move) bool {
+	guessed := func(n *node) bool {
+		for leaf := range n.freeLeaves() {
+			if leaf.variable.surplus == guessedSurplus {
+				return true
+			}
+		}
+		return false
+	}
+	return guessed(mv.want) || guessed(mv.saved)
+}
+
+func doubtBelow(n *node, doubt *Doubt) {
+	if v := n.variable; v != nil && v.Used {
+		v.Confidence, v.Doubt = Low, doubt
+	}
+	for _, child := range n.children {
+		doubtBelow(child, doubt)
+	}
+}

@@ -1,0 +1,197 @@
+// Package verdict applies TensorFlow's restore rules. It guesses nothing.
+package verdict
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/graphdef"
+	"github.com/tfreconcile/tfreconcile/internal/objects"
+)
+
+// Saved is the checkpoint's side of a restore.
+type Saved struct {
+	Tensors []checkpoint.Tensor // sorted by key
+	Objects *objects.Graph      // nil if it is name-based
+	Slices  func(key string) []checkpoint.Slice
+	Version int // 1 or 2, or 0 for a listing
+}
+
+// Model is the program's side of a restore.
+type Model struct {
+	Wants            []graphdef.Want // sorted by key
+	Objects          *objects.Graph  // nil if it is name-based
+	NeedsObjectGraph bool
+	V1Only           bool
+}
+
+// Status is what the loader meets for one wanted key.
+type Status uint8
+
+// The statuses. Unsliceable is a key of the right dtype and shape whose stored
+// slices cannot serve the wanted ones.
+const (
+	OK Status = iota
+	Missing
+	WrongShape
+	WrongDType
+	Unsliceable
+)
+
+// Outcome is the fate of one wanted key.
+type Outcome struct {
+	Read   int // the saved tensor that the loader reads for it, or -1
+	Status Status
+	Raises bool
+}
+
+// Refusal is an error that TensorFlow raises for the restore as a whole.
+type Refusal uint8
+
+// The refusals.
+const (
+	NoRefusal      Refusal = iota
+	NothingMatched         // load_weights bound only the root
+	LegacySlots            // a Keras 2.11 optimizer met a legacy one's slots
+	NoObjectGraph          // a SavedModel's restore op also reads the object graph
+	NeedsV1                // the graph's restore ops cannot read a V2 checkpoint
+)
+
+// Result is what a restore does.
+type Result struct {
+	Outcomes []Outcome // one for each want
+	Refusal  Refusal
+	ByName   bool // the loader fell back on variables' names
+	Unsure   bool // a dtype or shape that the loader compares is not known
+}
+
+// Raises reports whether TensorFlow raises an error.
+func (r *Result) Raises() bool {
+	return r.Refusal != NoRefusal || slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Raises })
+}
+
+// Clean reports whether every wanted key is restored.
+func (r *Result) Clean() bool {
+	return r.Refusal == NoRefusal && !slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Status != OK })
+}
+
+// Saver predicts Saver.restore.
+func Saver(saved *Saved, model *Model) *Result {
+	result := saved.lookUp(model.Wants, func(want *graphdef.Want) (string, bool) { return want.Key, true })
+	if missing := result.missing(); missing > 0 && saved.Objects != nil {
+		keys := saved.Objects.KeysByName()
+		retry := saved.lookUp(model.Wants, func(want *graphdef.Want) (string, bool) { return keys[want.Key], true })
+		// If both attempts fail, the one that got further says more.
+		if retry.missing() < missing {
+			result, retry.ByName = retry, true
+		}
+	}
+	switch {
+	case model.V1Only && saved.Version == 2 && len(model.Wants) > 0:
+		result.Refusal = NeedsV1
+	case model.NeedsObjectGraph && saved.Objects == nil && saved.Version != 0:
+		result.Refusal = NoObjectGraph
+	}
+	return result
+}
+
+// Restore predicts eager Checkpoint.restore or, with mustMatch, load_weights.
+// If the checkpoint has an object graph, the model needs one too.
+func Restore(saved *Saved, model *Model, mustMatch bool) *Result {
+	wants := slices.Clone(model.Wants)
+	keys := make([]string, len(wants))
+	for i := range wants {
+		keys[i] = wants[i].Key
+		if wants[i].Sink != graphdef.AnyShape {
+			wants[i].Sink = graphdef.Checked // eager assignment checks shapes, whatever the variable
+		}
+	}
+	if saved.Objects == nil {
+		return restoreByName(saved, model.Objects, wants, keys, mustMatch)
+	}
+	binding := objects.Bind(saved.Objects, model.Objects, keys)
+	result := saved.lookUp(wants, func(want *graphdef.Want) (string, bool) {
+		key, bound := binding.Keys[want.Key]
+		return key, bound
+	})
+	switch {
+	case binding.LegacySlots:
+		result.Refusal = LegacySlots
+	case binding.RootOnly && mustMatch:
+		result.Refusal = NothingMatched
+	}
+	return result
+}
+
+func restoreByName(saved *Saved, model *objects.Graph, wants []graphdef.Want, keys []string, mustMatch bool) *Result {
+	var values map[string]*objects.Value
+	if model != nil {
+		values = model.Describe(keys)
+	}
+	result := saved.lookUp(wants, func(want *graphdef.Want) (string, bool) {
+		if value := values[want.Key]; value != nil {
+			return value.Name, mustMatch
+		}
+		return want.Key, mustMatch
+	})
+	result.ByName = model != nil
+	return result
+}
+
+// lookUp judges each want against the key that route gives for it. route also
+// says whether the absence of that key raises an error.
+func (s *Saved) lookUp(wants []graphdef.Want, route func(*graphdef.Want) (key string, required bool)) *Result {
+	result := &Result{Outcomes: make([]Outcome, len(wants))}
+	for i := range wants {
+		want := &wants[i]
+		key, required := route(want)
+		at, found := slices.BinarySearchFunc(s.Tensors, key, func(t checkpoint.Tensor, key string) int {
+			return strings.Compare(t.Key, key)
+		})
+		if !found {
+			result.Outcomes[i] = Outcome{Read: -1, Status: Missing, Raises: required}
+			continue
+		}
+		tensor := s.Tensors[at]
+		status, raises := s.judge(want, tensor)
+		result.Outcomes[i] = Outcome{Read: at, Status: status, Raises: raises}
+		result.Unsure = result.Unsure || want.DType == 0 || tensor.DType == 0 ||
+			want.Sink != graphdef.AnyShape && (want.Shape == nil || tensor.Shape == nil)
+	}
+	return result
+}
+
+func (s *Saved) judge(want *graphdef.Want, tensor checkpoint.Tensor) (status Status, raises bool) {
+	if want.DType != tensor.DType && want.DType != 0 && tensor.DType != 0 {
+		return WrongDType, true
+	}
+	if !Compatible(want.Shape, tensor.Shape) {
+		switch {
+		case want.Slices != nil || want.Sink == graphdef.Checked:
+			return WrongShape, true
+		case want.Sink == graphdef.Unchecked:
+			return WrongShape, false
+		case want.Sink == graphdef.Reshaped && want.Shape.Elements() != tensor.Shape.Elements():
+			return WrongShape, true
+		}
+	}
+	if s.Slices != nil && !Serves(tensor, s.Slices(tensor.Key), want.Slices, s.Version) {
+		return Unsliceable, true
+	}
+	return OK, false
+}
+
+// Compatible reports whether two shapes agree wherever both are known.
+func Compatible(a, b checkpoint.Shape) bool {
+	return a == nil || b == nil || slices.EqualFunc(a, b, func(x, y int64) bool { return x == y || x < 0 || y < 0 })
+}
+
+func (r *Result) missing() (count int) {
+	for _, outcome := range r.Outcomes {
+		if outcome.Status == Missing {
+			count++
+		}
+	}
+	return count
+}
