@@ -1,0 +1,199 @@
+package cause
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/fold"
+	"github.com/tfreconcile/tfreconcile/internal/match"
+)
+
+// Rule is one rename, folded over all that it explains.
+type Rule struct {
+	From, To  string
+	In        string // the wanted scope that it is confined to, if any
+	Variables int
+}
+
+func (r Rule) String() string {
+	if r.In == "" {
+		return r.From + " -> " + r.To
+	}
+	return fmt.Sprintf("%s -> %s  (in %s)", r.From, r.To, r.In)
+}
+
+// ruleGroup gathers changes that differ only in their numbers.
+type ruleGroup struct {
+	changes   []*match.Change
+	variables int
+}
+
+// rules folds the changes of name that the cause's entries went through, the
+// widest first.
+func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) bool) []Rule {
+	var groups []*ruleGroup
+	index := map[string]*ruleGroup{}
+	var key []byte
+	for _, i := range c.Entries {
+		v := f.Match.Pairs[i].Variable
+		if v == nil {
+			continue
+		}
+		for change := v.Change; change != nil; change = change.Outer {
+			if !accept(change, v) {
+				continue
+			}
+			key = appendRuleKey(key[:0], change)
+			group := index[string(key)]
+			if group == nil {
+				group = &ruleGroup{}
+				index[string(key)], groups = group, append(groups, group)
+			}
+			if group.variables++; len(group.changes) == 0 || group.changes[len(group.changes)-1] != change {
+				group.changes = append(group.changes, change)
+			}
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *ruleGroup) int { return b.variables - a.variables })
+	rules := make([]Rule, len(groups))
+	for i, group := range groups {
+		rules[i] = group.rule()
+	}
+	return rules
+}
+
+// ownRules are the rules of the cause's own kind.
+func (f *finder) ownRules(c *Cause) []Rule {
+	return f.rules(c, func(change *match.Change, v *match.Variable) bool { return f.kindOf(change, v) == c.Kind })
+}
+
+func isNumbered(change *match.Change) bool {
+	return change.Kind == match.Renumbered || change.Kind == match.Rebuilt
+}
+
+// sides returns the two texts of a change: paths for a move, otherwise names.
+func sides(change *match.Change) (from, to string) {
+	if change.Kind == match.Moved || change.Kind == match.Untied {
+		return change.Paths()
+	}
+	return change.Names()
+}
+
+func appendRuleKey(key []byte, change *match.Change) []byte {
+	from, to := sides(change)
+	if isNumbered(change) {
+		var before, after int
+		from, before = cutNumber(from)
+		to, after = cutNumber(to)
+		key = strconv.AppendInt(key, int64(after-before), 10)
+	}
+	key = fold.AppendSkeleton(append(key, byte(change.Kind)), from)
+	return fold.AppendSkeleton(append(key, 0), to)
+}
+
+// cutNumber takes a name's last number off, with its separator. No number is 0.
+func cutNumber(name string) (base string, number int) {
+	base = strings.TrimRight(name, "0123456789")
+	number, _ = strconv.Atoi(name[len(base):])
+	return strings.TrimRight(base, "_-"), number
+}
+
+func (g *ruleGroup) rule() Rule {
+	froms, tos := make([]string, len(g.changes)), make([]string, len(g.changes))
+	_, scope := g.changes[0].Paths()
+	for i, change := range g.changes {
+		froms[i], tos[i] = sides(change)
+		_, path := change.Paths()
+		scope = commonScope(scope, path)
+	}
+	first := g.changes[0]
+	rule := Rule{From: pattern(froms), To: pattern(tos), Variables: g.variables}
+	switch {
+	case first.Kind != match.Moved && first.Kind != match.Untied:
+		rule.In = strings.TrimSuffix(scope, "/")
+	case first.OfScope():
+		rule.From, rule.To = strings.TrimPrefix(rule.From+"/*", "/"), strings.TrimPrefix(rule.To+"/*", "/")
+	}
+	return rule
+}
+
+// commonScope returns the scopes that a and b share, with a final slash.
+func commonScope(a, b string) string {
+	length := 0
+	for length < len(a) && length < len(b) && a[length] == b[length] {
+		length++
+	}
+	return a[:strings.LastIndexByte(a[:length], '/')+1]
+}
+
+// pattern folds names of one stem. Within a range, dense is dense_0.
+func pattern(names []string) string {
+	longest := slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) })
+	skeleton := string(fold.AppendSkeleton(nil, longest))
+	var own []byte
+	for i, name := range names {
+		if own = fold.AppendSkeleton(own[:0], name); string(own) == skeleton {
+			continue
+		}
+		if names[i] = name + "_0"; string(own)+"_0" != skeleton {
+			return fmt.Sprintf("%s, ..., %s", names[0], longest)
+		}
+	}
+	return fold.Pattern(names)
+}
+
+func ruleLines(rules []Rule) []string {
+	lines := make([]string, len(rules))
+	for i, rule := range rules {
+		lines[i] = rule.String()
+	}
+	return fold.Clip(lines, maxEvidence)
+}
+
+// examples shows a few of the cause's entries beside their sources.
+func (f *finder) examples(c *Cause, limit int) []string {
+	var lines []string
+	for _, i := range c.Entries {
+		if sources := f.Match.Pairs[i].Sources; len(sources) > 0 && len(lines) < limit {
+			lines = append(lines, Title(&f.Saved[sources[0]])+" -> "+Title(&f.Wanted[i]))
+		}
+	}
+	if len(lines) > 0 && len(c.Entries) > len(lines) {
+		lines = append(lines, fmt.Sprintf("and %d more", len(c.Entries)-len(lines)))
+	}
+	return lines
+}
+
+// keys folds the wanted entries that accept takes, or all of the cause's.
+func (f *finder) keys(c *Cause, accept func(pair *match.Pair) bool) []string {
+	var entries []*match.Entry
+	for _, i := range c.Entries {
+		if accept == nil || accept(&f.Match.Pairs[i]) {
+			entries = append(entries, &f.Wanted[i])
+		}
+	}
+	return List(entries, maxEvidence)
+}
+
+// List describes entries in about limit lines.
+func List(entries []*match.Entry, limit int) []string {
+	texts := make([]string, len(entries))
+	if len(entries) > 0 && entries[0].Object != nil && len(entries) <= limit {
+		for i, e := range entries {
+			texts[i] = Title(e)
+		}
+		return texts
+	}
+	for i, e := range entries {
+		texts[i] = label(e)
+	}
+	lines := fold.Keys(texts, limit)
+	if len(entries) > 0 && entries[0].Object != nil {
+		for i := range lines {
+			lines[i] = strings.ReplaceAll(lines[i], "/", ".")
+		}
+	}
+	return lines
+}

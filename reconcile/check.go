@@ -1,0 +1,254 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/graph"
+	"github.com/tfreconcile/tfreconcile/internal/cause"
+	"github.com/tfreconcile/tfreconcile/internal/glob"
+	"github.com/tfreconcile/tfreconcile/internal/graphdef"
+	"github.com/tfreconcile/tfreconcile/internal/match"
+	"github.com/tfreconcile/tfreconcile/internal/objects"
+	"github.com/tfreconcile/tfreconcile/internal/verdict"
+)
+
+// Check opens a checkpoint and a model, as [OpenCheckpoint] and [OpenModel] do,
+// and compares them. An error means that there is no answer; a restore that
+// goes wrong is in the Report.
+func Check(ctx context.Context, checkpointPath, modelPath string, options *Options) (*Report, error) {
+	saved, model, err := openBoth(ctx, checkpointPath, modelPath, orDefault(options))
+	if err != nil {
+		return nil, err
+	}
+	defer saved.Close()
+	return Compare(ctx, saved, model, options)
+}
+
+// Compare predicts the restore of a checkpoint into a model, and explains what goes wrong.
+func Compare(ctx context.Context, saved *Checkpoint, model *Model, options *Options) (*Report, error) {
+	a, err := analyze(ctx, saved, model, orDefault(options))
+	if err != nil {
+		return nil, err
+	}
+	return a.report(), ctx.Err()
+}
+
+func openBoth(ctx context.Context, checkpointPath, modelPath string, options *Options) (*Checkpoint, *Model, error) {
+	var saved *Checkpoint
+	var savedErr error
+	var opening sync.WaitGroup
+	opening.Go(func() { saved, savedErr = OpenCheckpoint(ctx, checkpointPath) })
+	model, err := OpenModel(ctx, modelPath, &graph.Options{Saver: options.Saver, Tags: options.Tags})
+	opening.Wait()
+	// The model's error comes first, so that "no checkpoint yet" cannot hide it.
+	if err != nil && saved != nil {
+		err = errors.Join(err, saved.Close())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return saved, model, savedErr
+}
+
+// analysis is everything that is known of one restore. Reports and plans are views of it.
+type analysis struct {
+	checkpoint *Checkpoint
+	model      *Model
+	options    Options
+	loader     Loader
+	byKey      bool // the checkpoint's object graph was out of reach
+
+	wants         []graphdef.Want // the model's, without the ignored
+	saved, wanted []match.Entry   // wanted parallels wants
+	restore       *verdict.Result // its Read indexes saved
+	match         *match.Result
+	damage        []checkpoint.Damage // to tensors that are read, or are sources
+	readsDamage   bool
+	vocabularies  []vocabulary
+	causes        []cause.Cause
+	mainCause     []int // for each wanted entry, or -1
+}
+
+func analyze(ctx context.Context, saved *Checkpoint, model *Model, options *Options) (*analysis, error) {
+	a := &analysis{checkpoint: saved, model: model, options: *options, loader: options.Loader}
+	if options.Verify && (options.IndexOnly || saved.reader == nil) {
+		return nil, errors.New("verifying needs the data shards, so it goes with neither a listing nor the index alone")
+	}
+	for _, stage := range []func(context.Context) error{a.judge, a.pair, a.inspectFiles, a.readVocabularies} {
+		if err := errors.Join(stage(ctx), ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	if !a.restore.Clean() || a.readsDamage {
+		a.causes, a.mainCause = cause.Find(cause.Input{Saved: a.saved, Wanted: a.wanted, Verdict: a.restore, Match: a.match, Damage: a.damage})
+	}
+	return a, nil
+}
+
+// judge applies the loader's rules, and lists both sides for the stages after it.
+func (a *analysis) judge(ctx context.Context) (err error) {
+	saved := &verdict.Saved{Tensors: a.checkpoint.tensors}
+	if reader := a.checkpoint.reader; reader != nil {
+		saved.Slices, saved.Version = reader.Slices, reader.Version()
+	}
+	if saved.Objects, a.byKey, err = a.checkpoint.objectGraph(ctx, a.options.IndexOnly); err != nil {
+		return err
+	}
+	a.listWanted()
+	model := &verdict.Model{Wants: a.wants, Objects: a.model.objects}
+	if g := a.model.graph; g != nil {
+		model.NeedsObjectGraph, model.V1Only = g.NeedsObjectGraph, g.V1Only
+	}
+	if a.loader == "" {
+		if a.loader = LoaderSaver; model.Objects != nil {
+			a.loader = LoaderRestore
+		}
+	}
+	switch {
+	case a.loader == LoaderSaver:
+		a.restore = verdict.Saver(saved, model)
+	case a.loader != LoaderRestore && a.loader != LoaderLoadWeights:
+		return fmt.Errorf("unknown loader %q: choose %s, %s or %s", a.loader, LoaderSaver, LoaderRestore, LoaderLoadWeights)
+	case saved.Objects != nil && model.Objects == nil:
+		return fmt.Errorf("the loader %s follows the model's objects, and %s has none: give a TensorFlow 2 SavedModel or checkpoint of the model", a.loader, a.model.name)
+	default:
+		a.restore = verdict.Restore(saved, model, a.loader == LoaderLoadWeights)
+	}
+	a.listSaved(saved.Objects)
+	return nil
+}
+
+func (a *analysis) listWanted() {
+	entries := entriesOf(a.model.Variables(), a.model.objects)
+	a.wants, a.wanted = a.model.wants, entries[:0]
+	if len(a.options.Ignore) > 0 {
+		a.wants = nil
+	}
+	for i, entry := range entries {
+		if entry.Object == nil {
+			entry.Order = a.model.orderOf(i)
+		}
+		if a.ignores(&entry) {
+			continue
+		}
+		if a.wanted = append(a.wanted, entry); len(a.options.Ignore) > 0 {
+			a.wants = append(a.wants, a.model.wants[i])
+		}
+	}
+}
+
+// listSaved leaves out what is ignored and holds no variable, unless the loader reads it.
+func (a *analysis) listSaved(g *objects.Graph) {
+	entries := entriesOf(a.checkpoint.tensors, g)
+	read := make([]bool, len(entries))
+	for _, outcome := range a.restore.Outcomes {
+		if outcome.Read >= 0 {
+			read[outcome.Read] = true
+		}
+	}
+	position := make([]int, len(entries))
+	a.saved = entries[:0]
+	for i, entry := range entries {
+		if position[i] = len(a.saved); read[i] || isVariableKey(entry.Key) && !a.ignores(&entry) {
+			a.saved = append(a.saved, entry)
+		}
+	}
+	for i := range a.restore.Outcomes {
+		if outcome := &a.restore.Outcomes[i]; outcome.Read >= 0 {
+			outcome.Read = position[outcome.Read]
+		}
+	}
+}
+
+func entriesOf(tensors []checkpoint.Tensor, g *objects.Graph) []match.Entry {
+	if g == nil && slices.ContainsFunc(tensors, func(t checkpoint.Tensor) bool { return objects.IsKey(t.Key) }) {
+		g = objects.FromKeys(keysOf(tensors))
+	}
+	var values map[string]*objects.Value
+	if g != nil {
+		values = g.Describe(keysOf(tensors))
+	}
+	entries := make([]match.Entry, len(tensors))
+	for i, tensor := range tensors {
+		if entries[i] = (match.Entry{Tensor: tensor, Object: values[tensor.Key]}); entries[i].Object != nil {
+			entries[i].Order = entries[i].Object.Order
+		}
+	}
+	return entries
+}
+
+func (a *analysis) ignores(entry *match.Entry) bool {
+	return matches(a.options.Ignore, entry)
+}
+
+// matches reports whether a pattern matches the entry's key or its object's path.
+func matches(patterns []string, entry *match.Entry) bool {
+	if len(patterns) == 0 {
+		return false
+	}
+	return glob.Any(patterns, entry.Key) ||
+		entry.Object != nil && (glob.Any(patterns, entry.Object.Path) || glob.Any(patterns, objects.Dotted(entry.Object.Path)))
+}
+
+func (a *analysis) pair(ctx context.Context) (err error) {
+	in := match.Input{Saved: a.saved, Wanted: a.wanted, Read: make([]int, len(a.wanted)), Partial: a.model.partial}
+	for i, outcome := range a.restore.Outcomes {
+		in.Read[i] = outcome.Read
+		if outcome.Read >= 0 && outcome.Status != verdict.OK && !verdict.Compatible(a.wanted[i].Shape, a.saved[outcome.Read].Shape) {
+			in.Read[i] = -1
+		}
+	}
+	for _, rename := range a.options.Renames {
+		in.Renames = append(in.Renames, match.Rename(rename))
+	}
+	a.match, err = match.Run(ctx, in)
+	return err
+}
+
+// inspectFiles finds damage to the tensors that matter.
+func (a *analysis) inspectFiles(ctx context.Context) error {
+	reader := a.checkpoint.reader
+	if reader == nil || a.options.IndexOnly {
+		return nil
+	}
+	damage, err := reader.Verify(ctx, &checkpoint.VerifyOptions{SizesOnly: true})
+	if err != nil || len(damage) == 0 && !a.options.Verify && !a.byKey {
+		return err
+	}
+	isRead := a.keysThatMatter()
+	options := &checkpoint.VerifyOptions{Keys: []string{}, SizesOnly: !a.options.Verify && !a.byKey, Progress: a.options.Progress}
+	for key := range isRead {
+		options.Keys = append(options.Keys, key)
+	}
+	if a.damage, err = reader.Verify(ctx, options); err != nil {
+		return err
+	}
+	a.readsDamage = slices.ContainsFunc(a.damage, func(d checkpoint.Damage) bool { return isRead[d.Key] })
+	return nil
+}
+
+// keysThatMatter holds the keys that the loader reads, as true, and the other sources.
+func (a *analysis) keysThatMatter() map[string]bool {
+	isRead := map[string]bool{}
+	for _, pair := range a.match.Pairs {
+		for _, source := range pair.Sources {
+			isRead[a.saved[source].Key] = false
+		}
+	}
+	for _, outcome := range a.restore.Outcomes {
+		if outcome.Read >= 0 {
+			isRead[a.saved[outcome.Read].Key] = true
+		}
+	}
+	if _, ok := a.checkpoint.reader.Lookup(objects.GraphKey); ok {
+		if a.loader != LoaderSaver || a.restore.ByName || !a.restore.Clean() || a.model.graph != nil && a.model.graph.NeedsObjectGraph {
+			isRead[objects.GraphKey] = true
+		}
+	}
+	return isRead
+}

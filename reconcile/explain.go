@@ -1,0 +1,210 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/fold"
+	"github.com/tfreconcile/tfreconcile/internal/listing"
+	"github.com/tfreconcile/tfreconcile/internal/tflog"
+)
+
+// ExplainOptions gives [Explain] more than the log to go by. Nil means the log alone.
+type ExplainOptions struct {
+	// Options apply to the comparison that a Checkpoint brings about.
+	Options
+	// Name is the log's path, for errors and suggested commands.
+	Name string
+	// Checkpoint adds a Report: against Model, or else against the keys in the log.
+	Checkpoint *Checkpoint
+	// Model also adds the inputs of a node that failed.
+	Model *Model
+}
+
+// Explanation is a log, reduced to its distinct failures. Encoded with
+// encoding/json, it is what the explain command prints.
+type Explanation struct {
+	Schema    int       `json:"schema"`
+	Failures  []Failure `json:"failures"`   // the root cause first
+	Restored  []string  `json:"restored"`   // the checkpoints that the log restores from
+	LastError string    `json:"last_error"` // the log's last error, if no failure is known
+	Warnings  []Warning `json:"warnings"`
+	Report    *Report   `json:"report,omitempty"`
+}
+
+// Failure is one thing that went wrong, however often the log states it.
+type Failure struct {
+	Kind     FailureKind `json:"kind"`
+	Count    int         `json:"count"`
+	Key      string      `json:"key,omitempty"`
+	Op       string      `json:"op,omitempty"`
+	Node     string      `json:"node,omitempty"`
+	Summary  string      `json:"summary"`
+	Advice   string      `json:"advice"`   // one step on each line
+	Evidence []string    `json:"evidence"` // a few lines for people
+	Frames   []string    `json:"frames"`   // where the op was made, outermost first
+}
+
+// FailureKind says what sort of failure a log states.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	FailureMissingKey   FailureKind = "missing_key"
+	FailureShape        FailureKind = "shape"
+	FailureDType        FailureKind = "dtype"
+	FailureUnrestored   FailureKind = "unrestored"
+	FailurePath         FailureKind = "path"
+	FailureFiles        FailureKind = "files"
+	FailureUnknownOp    FailureKind = "unknown_op"
+	FailureUnknownAttr  FailureKind = "unknown_attr"
+	FailureNoKernel     FailureKind = "no_kernel"
+	FailureRuntimeShape FailureKind = "runtime_shape" // the restore is not at fault
+	FailureOther        FailureKind = "other"
+)
+
+// Explain reads a TensorFlow log of any length, and says what failed and what
+// to do. A log with no known failure gets no invented one.
+func Explain(ctx context.Context, log io.Reader, options *ExplainOptions) (*Explanation, error) {
+	options = orDefault(options)
+	read, err := tflog.Read(ctx, log, cmp.Or(options.Name, "LOG"))
+	if err != nil {
+		return nil, err
+	}
+	e := &Explanation{
+		Schema: schema, Failures: make([]Failure, len(read.Failures)), Restored: append([]string{}, read.Restored...),
+		LastError: read.LastError, Warnings: []Warning{},
+	}
+	for i, f := range read.Failures {
+		e.Failures[i] = Failure{
+			Kind: FailureKind(f.Kind), Count: f.Count, Key: f.Key, Op: f.Op, Node: f.Node, Summary: f.Summary, Advice: f.Advice,
+			Evidence: append(append([]string{}, f.Details...), nodeInputs(options.Model, &f)...), Frames: append([]string{}, f.Frames...),
+		}
+	}
+	if options.Checkpoint == nil {
+		return e, nil
+	}
+	if warning := otherPath(read.Restored, options.Checkpoint); warning != "" {
+		e.Warnings = append(e.Warnings, Warning{WarningPath, warning})
+	}
+	if model := cmp.Or(options.Model, modelOfLog(read)); model != nil {
+		if e.Report, err = Compare(ctx, options.Checkpoint, model, &options.Options); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// nodeInputs describes what the failing node, or the one that it is the gradient of, reads.
+func nodeInputs(model *Model, f *tflog.Failure) []string {
+	name := cmp.Or(f.ForwardNode, f.Node)
+	if model == nil || model.graph == nil || name == "" || FailureKind(f.Kind) != FailureRuntimeShape {
+		return nil
+	}
+	node, ok := model.graph.Node(name)
+	if !ok {
+		return []string{fmt.Sprintf("the model has no node %s, so it is not the graph that failed", name)}
+	}
+	lines := []string{fmt.Sprintf("in the model, this %s reads:", node.Op)}
+	for _, input := range node.Inputs {
+		shape := "shape not recorded"
+		if input.Shape != nil {
+			shape = input.Shape.String()
+		}
+		lines = append(lines, fmt.Sprintf("  %s (%s)  %s", input.Name, input.Op, shape))
+	}
+	return fold.Clip(lines, 9)
+}
+
+// modelOfLog makes the part of a model that the log's failures show, or nil.
+func modelOfLog(log *tflog.Log) *Model {
+	list := &listing.Listing{}
+	for _, f := range log.Failures {
+		known := slices.ContainsFunc(list.Tensors, func(t checkpoint.Tensor) bool { return t.Key == f.Key })
+		if kind := FailureKind(f.Kind); f.Key != "" && !known && (kind == FailureMissingKey || kind == FailureShape || kind == FailureDType) {
+			list.Tensors = append(list.Tensors, checkpoint.Tensor{Key: f.Key, DType: f.ModelDType, Shape: f.ModelShape})
+			list.Order = append(list.Order, 0)
+		}
+	}
+	if len(list.Tensors) == 0 {
+		return nil
+	}
+	model := modelOfListing(streamName, list)
+	model.objects, model.partial = nil, true // the log names the keys that were looked up
+	model.notes = []string{"only the keys in the log were compared; give the model to see every mismatch"}
+	return model
+}
+
+// otherPath warns if the log last restored from another place than the checkpoint's.
+func otherPath(restored []string, c *Checkpoint) string {
+	if len(restored) == 0 || c.reader == nil {
+		return ""
+	}
+	given := c.name
+	if absolute, err := filepath.Abs(given); err == nil {
+		given = absolute
+	}
+	logged := restored[len(restored)-1]
+	tail := strings.TrimLeft(filepath.ToSlash(filepath.Clean(strings.ReplaceAll(logged, `\`, "/"))), "./")
+	if strings.HasSuffix(filepath.ToSlash(given), "/"+tail) {
+		return ""
+	}
+	return fmt.Sprintf("the log restores from %s, not from %s; unless one is a copy of the other, check the first", logged, c.name)
+}
+
+// Err returns nil only if the log states no error and any Report has none.
+func (e *Explanation) Err() error {
+	switch {
+	case len(e.Failures) > 0:
+		return fmt.Errorf("%s: %s", e.Failures[0].Kind, e.Failures[0].Summary)
+	case e.LastError != "":
+		return errors.New(e.LastError)
+	case e.Report != nil:
+		return e.Report.Err()
+	}
+	return nil
+}
+
+// WriteText writes the explanation for people to read.
+func (e *Explanation) WriteText(w io.Writer, options *TextOptions) error {
+	p := newPrinter(w, options)
+	switch {
+	case len(e.Failures) > 0:
+		p.labelled(red, fold.Count(len(e.Failures), "distinct failure"), " in the log")
+	case e.LastError != "":
+		p.labelled(yellow, "no known failure", " in the log; its last error is:")
+		p.line("  " + e.LastError)
+	default:
+		p.labelled(green, "no known failure", " in the log, and no error")
+	}
+	for _, f := range e.Failures {
+		evidence := slices.Clone(f.Evidence)
+		if f.Count > 1 {
+			evidence = append(evidence, fmt.Sprintf("stated %d times", f.Count))
+		}
+		if len(f.Frames) > 0 {
+			evidence = append(evidence, "made at:")
+		}
+		for _, frame := range f.Frames {
+			evidence = append(evidence, "  "+frame)
+		}
+		advice := f.Advice
+		if e.Report != nil && len(e.Report.Causes) > 0 && f.Key != "" {
+			advice = "" // it says to run the comparison that follows
+		}
+		p.finding(string(f.Kind), f.Summary, evidence, advice)
+	}
+	p.remarks(e.Warnings, nil)
+	if e.Report != nil {
+		p.line("")
+		e.Report.print(p)
+	}
+	return p.out.Flush()
+}

@@ -1,0 +1,144 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/cause"
+	"github.com/tfreconcile/tfreconcile/internal/match"
+	"github.com/tfreconcile/tfreconcile/internal/verdict"
+)
+
+var (
+	statuses = [...]Status{
+		verdict.OK: StatusOK, verdict.Missing: StatusMissing, verdict.WrongShape: StatusShape,
+		verdict.WrongDType: StatusDType, verdict.Unsliceable: StatusOK,
+	}
+	confidences = [...]Confidence{match.Low: Low, match.Medium: Medium, match.High: High}
+)
+
+// report puts the analysis in its public form.
+func (a *analysis) report() *Report {
+	r := &Report{
+		Schema: schema, Verdict: a.verdict(), Checkpoint: a.checkpoint.name, Loader: a.loader,
+		Causes: make([]Cause, len(a.causes)), Variables: a.variables(), Unused: []string{},
+		Choices: a.choices(), Notes: a.notes(), FixCommand: a.fixCommand(), analysis: a,
+	}
+	for i, c := range a.causes {
+		r.Causes[i] = Cause{
+			Kind: CauseKind(c.Kind), Summary: c.Summary, Advice: strings.Join(c.Advice, "\n"),
+			Evidence: append([]string{}, c.Evidence...), Rules: make([]Rule, len(c.Rules)),
+		}
+		for k, rule := range c.Rules {
+			r.Causes[i].Rules[k] = Rule(rule)
+		}
+	}
+	unused := a.unused()
+	for _, j := range unused {
+		r.Unused = append(r.Unused, a.saved[j].Key)
+	}
+	r.Warnings = a.warnings(unused)
+	for i := range a.wanted {
+		share, elements := &r.Weights, max(a.wanted[i].Shape.Elements(), 0)
+		if r.Variables[i].State {
+			share = &r.State
+		}
+		if share.Total += elements; a.sound(i) {
+			share.Restored += elements
+		}
+	}
+	return r
+}
+
+func (a *analysis) verdict() Verdict {
+	switch {
+	case a.restore.Raises() || a.readsDamage:
+		return Fails
+	case !a.restore.Clean():
+		return SilentlyWrong
+	case a.restore.Unsure || !a.model.complete:
+		return Unknown
+	}
+	return Restores
+}
+
+// sound reports whether the loader fills a wanted entry from its true, intact source.
+func (a *analysis) sound(i int) bool {
+	return cause.Sound(a.restore.Outcomes[i], &a.match.Pairs[i]) && (a.mainCause == nil || a.mainCause[i] < 0)
+}
+
+func (a *analysis) variables() []Variable {
+	variables := make([]Variable, len(a.wanted))
+	keys := make([]string, 0, len(a.wanted))
+	causes := slices.Clone(a.mainCause)
+	for i := range variables {
+		pair, start := &a.match.Pairs[i], len(keys)
+		for _, source := range pair.Sources {
+			keys = append(keys, a.saved[source].Key)
+		}
+		variables[i] = Variable{
+			Tensor: a.wanted[i].Tensor, Status: statuses[a.restore.Outcomes[i].Status], Sources: slices.Clip(keys[start:]),
+			Confidence: confidences[pair.Confidence], State: pair.Role == match.Slot || pair.Role == match.Counter,
+		}
+		if causes != nil && causes[i] >= 0 {
+			variables[i].Cause = &causes[i]
+		}
+	}
+	return variables
+}
+
+// unused returns the saved entries that are neither read nor a source.
+func (a *analysis) unused() (unused []int) {
+	if a.model.partial {
+		return nil // the rest of the model may read them
+	}
+	used := make([]bool, len(a.saved))
+	for i, pair := range a.match.Pairs {
+		if read := a.restore.Outcomes[i].Read; read >= 0 {
+			used[read] = true
+		}
+		for _, source := range pair.Sources {
+			used[source] = true
+		}
+	}
+	for j := range used {
+		if !used[j] {
+			unused = append(unused, j)
+		}
+	}
+	return unused
+}
+
+func (a *analysis) choices() []Choice {
+	choices, seen := []Choice{}, map[string]bool{}
+	for _, v := range a.match.Wanted {
+		if doubt := v.Doubt; doubt != nil && v.Confidence < match.High && len(doubt.Candidates) > 0 && !seen[doubt.Wanted] {
+			seen[doubt.Wanted] = true
+			choices = append(choices, Choice{Wanted: doubt.Wanted, Candidates: slices.Clone(doubt.Candidates)})
+		}
+	}
+	slices.SortFunc(choices, func(x, y Choice) int { return match.CompareNatural(x.Wanted, y.Wanted) })
+	return choices
+}
+
+func (a *analysis) notes() []string {
+	notes := a.model.Notes()
+	add := func(applies bool, note string) {
+		if applies {
+			notes = append(notes, note)
+		}
+	}
+	add(!a.checkpoint.complete && !a.restore.Clean(), "the checkpoint is a pasted listing: a key that is missing here may only be missing from the paste")
+	add(!a.model.complete && !a.model.partial, "the model is a pasted listing, which may be partial")
+	add(a.restore.Unsure, "some dtypes or shapes are not given, so they were not compared")
+	add(a.restore.ByName, "one side is name-based and the other object-based, so TensorFlow goes by the variables' names")
+	add(a.restore.Refusal == verdict.NothingMatched, "load_weights raises, since nothing but the root object matches")
+	if g := a.model.graph; g != nil && len(g.WarmStarts) > 0 {
+		add(true, fmt.Sprintf("the graph also warm-starts %d variables from %s; that is apart from this restore", len(g.WarmStarts), g.WarmStarts[0].Checkpoint))
+	}
+	for _, v := range a.vocabularies {
+		notes = append(notes, v.notes(a)...)
+	}
+	return notes
+}

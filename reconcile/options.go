@@ -1,0 +1,57 @@
+package reconcile
+
+// Loader is the way in which a program restores, which decides the verdict.
+type Loader string
+
+// The loaders.
+const (
+	// LoaderSaver is Saver.restore, with its fallback on an object graph's variable names.
+	LoaderSaver Loader = "saver"
+	// LoaderRestore is eager tf.train.Checkpoint.restore, with no assertion after it.
+	LoaderRestore Loader = "restore"
+	// LoaderLoadWeights is Keras's load_weights, which also raises when nothing matches.
+	LoaderLoadWeights Loader = "load_weights"
+)
+
+// Options adjusts a comparison. Nil and the zero value mean the defaults.
+type Options struct {
+	// Loader defaults to LoaderRestore for an object-based model, and otherwise to LoaderSaver.
+	Loader Loader
+	// Saver and Tags choose among a model file's savers and meta graphs.
+	Saver string
+	Tags  []string
+
+	// Verify reads the wanted bytes and checks their checksums. By default only
+	// the data shards' presence and sizes are checked.
+	Verify bool
+	// IndexOnly looks for no data shard. An object-based checkpoint is then matched by key.
+	IndexOnly bool
+	// Strict makes [Report.Err] return an error for a warning too.
+	Strict bool
+
+	// Ignore leaves out the keys that match any of these patterns, on both sides.
+	// A pattern matches whole keys or object paths, and its * crosses "/".
+	Ignore []string
+	// Renames settle which saved scope or key is which wanted one. They change the
+	// sources, not the verdict, and one that matches nothing is an error.
+	Renames []Rename
+	// OldVocabs and NewVocabs name the vocabulary files of the checkpoint and of
+	// the model. Files in the same position belong together.
+	OldVocabs, NewVocabs []string
+
+	// Progress is told how many bytes of long work are done.
+	Progress func(done, total int64)
+}
+
+// Rename maps a saved scope or key onto a wanted one. The empty scope is the root.
+type Rename struct {
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+func orDefault[T any](options *T) *T {
+	if options == nil {
+		return new(T)
+	}
+	return options
+}

@@ -1,0 +1,187 @@
+package reconcile
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/plain"
+)
+
+// schema is the version of every JSON form in this package.
+const schema = 1
+
+// ErrMismatch is wrapped by the errors of [Report.Err].
+var ErrMismatch = errors.New("checkpoint does not fit the model")
+
+// Report is the answer for one checkpoint and one model. Encoded with
+// encoding/json, it is what the check command prints.
+type Report struct {
+	Schema     int        `json:"schema"`
+	Verdict    Verdict    `json:"verdict"`
+	Checkpoint string     `json:"checkpoint"` // the exact string to hand to TensorFlow
+	Loader     Loader     `json:"loader"`     // the one that the verdict assumes
+	Causes     []Cause    `json:"causes"`     // the weightiest first; empty if it restores
+	Variables  []Variable `json:"variables"`  // every wanted key, sorted
+	Unused     []string   `json:"unused"`     // saved keys that are neither read nor a source
+	Warnings   []Warning  `json:"warnings"`
+	Choices    []Choice   `json:"choices"` // what the evidence leaves open
+	Weights    Share      `json:"weights"` // the model's parameters
+	State      Share      `json:"state"`   // the elements of optimizer state and counters
+	Notes      []string   `json:"notes"`   // what was assumed, in sentences
+	// FixCommand is a shell command that repairs the checkpoint, or empty if none
+	// safely does. Words in capitals are placeholders.
+	FixCommand string `json:"fix_command"`
+
+	analysis *analysis
+}
+
+// Verdict is what TensorFlow will do.
+type Verdict string
+
+// The verdicts.
+const (
+	// Restores means that every wanted variable is restored, with its dtype and shape.
+	Restores Verdict = "restores"
+	// Fails means that TensorFlow raises an error.
+	Fails Verdict = "fails"
+	// SilentlyWrong means that TensorFlow raises nothing, yet leaves a variable
+	// unrestored or of the wrong shape.
+	SilentlyWrong Verdict = "silently_wrong"
+	// Unknown means that no problem is visible, but the input is incomplete.
+	Unknown Verdict = "unknown"
+)
+
+// Variable is one wanted key and its fate.
+type Variable struct {
+	checkpoint.Tensor
+	Status Status `json:"status"`
+	// Cause is the index of its main cause in [Report].Causes, or nil.
+	Cause *int `json:"cause"`
+	// Sources are the saved keys that hold its trained values, in order. They can
+	// name another key while Status is StatusOK: then the loader reads the wrong layer.
+	Sources    []string   `json:"sources"`
+	Confidence Confidence `json:"confidence"`
+	// State is true for an optimizer's slot, a step counter and the like.
+	State bool `json:"state"`
+}
+
+// Status is what the loader meets for a key.
+type Status string
+
+// The statuses. Where both dtype and shape differ, it is StatusDType.
+const (
+	StatusOK      Status = "ok"
+	StatusMissing Status = "missing"
+	StatusShape   Status = "shape"
+	StatusDType   Status = "dtype"
+)
+
+// Confidence says how well the evidence settles a variable's sources.
+type Confidence string
+
+// The levels of confidence.
+const (
+	// High is a promise: a repair acts on it unasked.
+	High Confidence = "high"
+	// Medium is the likeliest reading, and not the only one.
+	Medium Confidence = "medium"
+	// Low is a guess among equals.
+	Low Confidence = "low"
+)
+
+// Cause is one root cause, however many keys it breaks.
+type Cause struct {
+	Kind     CauseKind `json:"kind"`
+	Summary  string    `json:"summary"`
+	Advice   string    `json:"advice"`   // one step on each line, the safest first
+	Evidence []string  `json:"evidence"` // a few lines for people
+	Rules    []Rule    `json:"rules"`    // the renames that it comes down to
+}
+
+// Rule is a rename, folded for people to read: "dense_{7..13}" to "dense_{0..6}".
+type Rule struct {
+	From      string `json:"from"`
+	To        string `json:"to"`
+	In        string `json:"in"` // the wanted scope that it is confined to, if any
+	Variables int    `json:"variables"`
+}
+
+// CauseKind says what differs between the checkpoint and the model.
+type CauseKind string
+
+// The kinds of cause.
+const (
+	CauseScope           CauseKind = "scope"            // a scope was added, dropped, renamed or moved
+	CauseNumbering       CauseKind = "numbering"        // automatic suffixes shifted
+	CauseNaming          CauseKind = "naming"           // a library's convention or a spelling
+	CauseVocabulary      CauseKind = "vocabulary"       // the vocabulary size, in the key or in the shape
+	CauseWidth           CauseKind = "width"            // a hidden size, filter count or kernel size
+	CauseDepth           CauseKind = "depth"            // the number of repeated layers
+	CauseHead            CauseKind = "head"             // the number of classes or outputs
+	CauseInput           CauseKind = "input"            // the number of input features or channels
+	CauseLayout          CauseKind = "layout"           // transposed, reshaped, split, fused or sharded otherwise
+	CauseDType           CauseKind = "dtype"            // the element type
+	CauseTrainingState   CauseKind = "training_state"   // optimizer slots, step counters, loss scale
+	CauseMovingAverage   CauseKind = "moving_average"   // averages are wanted, lost, or all that was saved
+	CauseKeyStyle        CauseKind = "key_style"        // one side is name-based, the other object-based
+	CauseNewVariables    CauseKind = "new_variables"    // parts that the checkpoint never had
+	CauseWrongCheckpoint CauseKind = "wrong_checkpoint" // the two are unrelated
+	CauseFiles           CauseKind = "files"            // a data shard is absent, cut short or corrupt
+)
+
+// Warning is something that TensorFlow accepts and a person may not want.
+type Warning struct {
+	Kind    WarningKind `json:"kind"`
+	Summary string      `json:"summary"`
+}
+
+// WarningKind says what a warning is about.
+type WarningKind string
+
+// The kinds of warning.
+const (
+	WarningUnusedWeights WarningKind = "unused_weights" // saved weights that nothing reads
+	WarningSuspectSource WarningKind = "suspect_source" // other saved values may be the trained ones
+	WarningVocabulary    WarningKind = "vocabulary"     // the vocabulary files are in another order, or do not fit
+	WarningEmptyModel    WarningKind = "empty_model"    // no weight is wanted
+	WarningPath          WarningKind = "path"           // TensorFlow would refuse the path as typed
+	WarningMatchedByKey  WarningKind = "matched_by_key" // an object graph was out of reach
+	WarningUnknownOp     WarningKind = "unknown_op"     // stock TensorFlow lacks one of the model's ops
+)
+
+// Choice is a wanted scope or variable that several readings fit. A [Rename]
+// from one of the candidates to it settles it.
+type Choice struct {
+	Wanted     string   `json:"wanted"`
+	Candidates []string `json:"candidates"` // the likeliest first
+}
+
+// Share counts elements: those that the loader fills from their true source,
+// and all that are wanted.
+type Share struct {
+	Restored int64 `json:"restored"`
+	Total    int64 `json:"total"`
+}
+
+// Err returns nil only if the checkpoint restores, and with [Options].Strict
+// has no warning. Otherwise it wraps [ErrMismatch] and gives the causes in words.
+func (r *Report) Err() error {
+	var reasons []string
+	for _, c := range r.Causes {
+		reasons = append(reasons, fmt.Sprintf("%s: %s", c.Kind, c.Summary))
+	}
+	if r.Verdict == Unknown {
+		reasons = append(reasons, "the input is too incomplete to tell")
+	}
+	if r.analysis != nil && r.analysis.options.Strict {
+		for _, w := range r.Warnings {
+			reasons = append(reasons, fmt.Sprintf("%s: %s", w.Kind, w.Summary))
+		}
+	}
+	if r.Verdict == Restores && len(reasons) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s: %s", ErrMismatch, plain.Terminal(r.Checkpoint), plain.Terminal(strings.Join(reasons, "; ")))
+}

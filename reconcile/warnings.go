@@ -1,0 +1,100 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/cause"
+	"github.com/tfreconcile/tfreconcile/internal/fold"
+	"github.com/tfreconcile/tfreconcile/internal/match"
+	"github.com/tfreconcile/tfreconcile/internal/opset"
+)
+
+func (a *analysis) warnings(unused []int) []Warning {
+	all := []Warning{
+		{WarningPath, a.pathProblem()},
+		{WarningEmptyModel, a.emptyModel()},
+		{WarningMatchedByKey, a.matchedByKey()},
+		{WarningSuspectSource, a.suspectSource()},
+		{WarningUnusedWeights, a.unusedWeights(unused)},
+		{WarningUnknownOp, a.unknownOps()},
+	}
+	for _, v := range a.vocabularies {
+		all = append(all, Warning{WarningVocabulary, v.problem(a)})
+	}
+	return slices.DeleteFunc(all, func(w Warning) bool { return w.Summary == "" })
+}
+
+func (a *analysis) pathProblem() string {
+	if a.checkpoint.reader == nil {
+		return ""
+	}
+	return a.checkpoint.reader.PathProblem()
+}
+
+func (a *analysis) emptyModel() string {
+	switch {
+	case len(a.match.Wanted) > 0:
+		return ""
+	case len(a.wants) < len(a.model.wants):
+		return "every weight is ignored, so none is restored"
+	case a.model.objects != nil:
+		return "the model has no weights, so none is restored now; a Keras model makes them when it is built or first called"
+	case a.model.graph != nil && a.model.graph.Frozen:
+		return "the graph is frozen: its weights are constants, and nothing is restored"
+	}
+	return "the model asks for no weights, so none is restored"
+}
+
+func (a *analysis) matchedByKey() string {
+	if !a.byKey && (!a.model.byKey || a.loader == LoaderSaver) || a.readsDamage {
+		return ""
+	}
+	return "an object graph is out of reach, so objects were matched by key; TensorFlow also follows aliases and variable names, and may restore more"
+}
+
+func (a *analysis) suspectSource() string {
+	suspects := a.match.Suspects
+	if len(suspects) == 0 {
+		return ""
+	}
+	first := suspects[0]
+	return fmt.Sprintf("the checkpoint has other values that fit %s, and they may be the trained ones; --rename %s and the like choose them",
+		fold.Count(len(suspects), "part")+" of the model", renameWord(first.Candidates[0], first.Wanted))
+}
+
+func (a *analysis) unusedWeights(unused []int) string {
+	var weights []*match.Entry
+	for _, j := range unused {
+		if owner := a.match.SavedOwner[j]; a.match.SavedRoles[j] == match.Weight && !owner.Used {
+			weights = append(weights, &a.saved[j])
+		}
+	}
+	if len(weights) == 0 || a.match.Unrelated || a.model.partial {
+		return ""
+	}
+	return fmt.Sprintf("nothing reads %s: %s", fold.Count(len(weights), "saved weight"), strings.Join(cause.List(weights, 3), ", "))
+}
+
+func (a *analysis) unknownOps() string {
+	if a.model.graph == nil {
+		return ""
+	}
+	var names []string
+	firstAdvice := ""
+	for _, use := range a.model.graph.Ops() {
+		if advice, unknown := opset.Unknown(use.Op); unknown {
+			if names = append(names, use.Op); len(names) == 1 {
+				firstAdvice = advice
+			}
+		}
+	}
+	switch len(names) {
+	case 0:
+		return ""
+	case 1:
+		return fmt.Sprintf("stock TensorFlow lacks the op %s: %s", names[0], firstAdvice)
+	}
+	return fmt.Sprintf("stock TensorFlow lacks the ops %s; the ops command says where each comes from", strings.Join(fold.Clip(names, 4), ", "))
+}
