@@ -85,7 +85,10 @@ func analyze(ctx context.Context, saved *Checkpoint, model *Model, options *Opti
 		}
 	}
 	if !a.restore.Clean() || a.readsDamage {
-		a.causes, a.mainCause = cause.Find(cause.Input{Saved: a.saved, Wanted: a.wanted, Verdict: a.restore, Match: a.match, Damage: a.damage})
+		a.causes, a.mainCause = cause.Find(cause.Input{
+			Saved: a.saved, Wanted: a.wanted, Verdict: a.restore, Match: a.match, Damage: a.damage,
+			VariableName: func(i int) string { return a.wants[i].Variable },
+		})
 	}
 	return a, nil
 }

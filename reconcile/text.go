@@ -96,7 +96,11 @@ func (r *Report) print(p *printer) {
 	}
 	if r.FixCommand != "" {
 		p.line("")
-		p.labelled(bold, "to write a repaired checkpoint:", "")
+		heading := "to write a repaired checkpoint:"
+		if len(r.Choices) > 0 && strings.Contains(r.FixCommand, " --accept ") {
+			heading = "to write a repaired checkpoint, if the first guess for each is right:"
+		}
+		p.labelled(bold, heading, "")
 		p.line("  " + r.FixCommand)
 	}
 	if len(r.Causes) > 0 || p.Verbose {
@@ -140,7 +144,7 @@ func (r *Report) problems(missingFrom, otherShapeIn string) string {
 			phrase = strings.NewReplacer("are ", "is ", "have ", "has ", "take ", "takes ").Replace(phrase)
 		}
 		if len(parts) == 0 {
-			phrase = "of " + fold.Count(len(r.Variables), "variable") + " " + phrase
+			phrase = fmt.Sprintf("of %d %s %s", len(r.Variables), fold.Verb(len(r.Variables), "variable", "variables"), phrase)
 		}
 		parts = append(parts, fmt.Sprintf("%d %s", count, phrase))
 	}
@@ -198,7 +202,8 @@ func (r *Report) printChoices(p *printer) {
 	if !p.Verbose {
 		lines = fold.Clip(lines, maxChoices)
 	}
-	p.finding("not settled", "these have the right shapes, which does not prove that they are the same layers; if you know, say so", lines, "")
+	p.finding("not settled", "equal shapes do not prove that two layers are the same", lines,
+		"where you know the source, say so with one of these flags; for a layer that is new, use fix --reinit")
 }
 
 func (r *Report) printVariables(p *printer) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfreconcile/tfreconcile/checkpoint"
 	"github.com/tfreconcile/tfreconcile/internal/cause"
 	"github.com/tfreconcile/tfreconcile/internal/fold"
 	"github.com/tfreconcile/tfreconcile/internal/match"
@@ -66,16 +67,20 @@ func (a *analysis) suspectSource() string {
 
 func (a *analysis) unusedWeights(unused []int) string {
 	var weights []*match.Entry
+	var owners []*match.Variable
 	for _, j := range unused {
-		if owner := a.match.SavedOwner[j]; a.match.SavedRoles[j] == match.Weight && !owner.Used {
-			weights = append(weights, &a.saved[j])
+		if owner := a.match.SavedOwner[j]; a.match.SavedRoles[j] == match.Weight && !owner.Used && !isScalar(owner.Shape) {
+			weights, owners = append(weights, &a.saved[j]), append(owners, owner)
 		}
 	}
 	if len(weights) == 0 || a.match.Unrelated || a.model.partial {
 		return ""
 	}
-	return fmt.Sprintf("nothing reads %s: %s", fold.Count(len(weights), "saved weight"), strings.Join(cause.List(weights, 3), ", "))
+	return fmt.Sprintf("nothing reads %s: %s", fold.Count(len(weights), "saved weight"), strings.Join(cause.ListUnpaired(weights, owners, 3), ", "))
 }
+
+// isScalar picks out what is nearly always a running loss or a counter of a program's own.
+func isScalar(shape checkpoint.Shape) bool { return shape != nil && len(shape) == 0 }
 
 func (a *analysis) unknownOps() string {
 	if a.model.graph == nil {

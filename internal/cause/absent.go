@@ -17,7 +17,7 @@ func (f *finder) newVariables(c *Cause) {
 	notSlot := func(pair *match.Pair) bool { return pair.Role != match.Slot }
 	count := f.count(c, notSlot)
 	c.Summary = fmt.Sprintf("the model has %s that the checkpoint never had", fold.Count(count, "variable"))
-	c.Evidence = f.keys(c, notSlot)
+	c.Evidence = f.unpaired(c)
 	c.Advice = []string{
 		"if they are not meant to be new, compare the options that the two models were built with",
 		"to fine-tune, initialize them and restore the rest; until they are trained, the model's output means nothing",

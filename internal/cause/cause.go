@@ -43,7 +43,8 @@ type Input struct {
 	Saved, Wanted []match.Entry
 	Verdict       *verdict.Result
 	Match         *match.Result
-	Damage        []checkpoint.Damage // to tensors that are read, or are sources
+	VariableName  func(wanted int) string // of the variable that a key fills, if known
+	Damage        []checkpoint.Damage     // to tensors that are read, or are sources
 }
 
 // Cause is one finding.

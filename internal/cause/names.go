@@ -14,6 +14,7 @@ import (
 // This file words the causes that a rename repairs.
 
 func (f *finder) scope(c *Cause) {
+	defer f.hedge(c)
 	noun := "scope"
 	if hasObjects(f.Wanted) {
 		noun = "attribute"
@@ -29,7 +30,12 @@ func (f *finder) scope(c *Cause) {
 		return
 	}
 	from, to := f.scopeName(c.Rules[0].From), f.scopeName(c.Rules[0].To)
+	if f.onlyKeysDiffer(c) {
+		c.Advice = []string{"the variables' own names match the checkpoint, and the Saver's var_list asks for others: drop or correct the var_list"}
+	}
 	switch {
+	case c.Rules[0].In != "" && (from == "" || to == ""):
+		c.Summary = fmt.Sprintf("only one side has the %s `%s` in `%s`", noun, from+to, c.Rules[0].In)
 	case from == "":
 		c.Summary = fmt.Sprintf("the model adds the outer %s `%s`, which the checkpoint does not have", noun, to)
 	case to == "":
@@ -43,6 +49,20 @@ func (f *finder) scope(c *Cause) {
 		c.Advice = []string{fmt.Sprintf("the checkpoint's root is `%s` itself, as save_weights writes it: restore with its load_weights, or with tf.train.Checkpoint(root=...)", to)}
 	case to == "":
 		c.Advice = []string{fmt.Sprintf("restore the way it was saved: tf.train.Checkpoint(%s=model).restore(...)", from)}
+	}
+}
+
+// onlyKeysDiffer reports whether each variable is saved under its own name.
+func (f *finder) onlyKeysDiffer(c *Cause) bool {
+	return !slices.ContainsFunc(c.Entries, func(i int) bool {
+		return f.VariableName(i) != f.Saved[f.Match.Pairs[i].Sources[0]].Key
+	})
+}
+
+// hedge marks a cause that rests on no certain source.
+func (f *finder) hedge(c *Cause) {
+	if !slices.ContainsFunc(c.Entries, func(i int) bool { return f.Match.Pairs[i].Confidence == match.High }) {
+		c.Summary = "it seems that " + c.Summary
 	}
 }
 
@@ -66,6 +86,7 @@ func subject(count int, one, many string) string {
 }
 
 func (f *finder) numbering(c *Cause) {
+	defer f.hedge(c)
 	c.Rules = f.ownRules(c)
 	c.Evidence = append(f.ruleEvidence(c), f.wrongLayers(c)...)
 	rebuilt := f.rules(c, func(change *match.Change, _ *match.Variable) bool { return change.Kind == match.Rebuilt })
@@ -74,7 +95,7 @@ func (f *finder) numbering(c *Cause) {
 		c.Advice = []string{"build the model once: call tf.reset_default_graph() or keras.backend.clear_session() first, or restart the notebook"}
 		return
 	}
-	c.Summary = fmt.Sprintf("the checkpoint's `%s` %s the model's `%s`", c.Rules[0].From, "became", c.Rules[0].To)
+	c.Summary = fmt.Sprintf("what was saved as `%s` is numbered `%s` in the model", c.Rules[0].From, c.Rules[0].To)
 	c.Advice = []string{"numbers follow the order of creation: build the same layers in the same order in a fresh graph, or name them"}
 	if hasObjects(f.Wanted) {
 		c.Advice = []string{"layers are restored by position, so one more or fewer shifts the rest: load into the old model and copy the weights across by layer"}
@@ -102,6 +123,7 @@ func (f *finder) wrongLayers(c *Cause) []string {
 }
 
 func (f *finder) naming(c *Cause) {
+	defer f.hedge(c)
 	c.Rules = f.ownRules(c)
 	c.Evidence = f.ruleEvidence(c)
 	c.Advice = []string{"use the library version that wrote the checkpoint, or rename just these keys: the values are the same"}
@@ -113,10 +135,11 @@ func (f *finder) naming(c *Cause) {
 		c.Rules, c.Evidence = nil, f.examples(c, 2)
 		c.Advice = []string{"load it with the Keras that wrote it (the tf_keras package is Keras 2), or convert the checkpoint"}
 	case len(c.Rules) > 0:
-		c.Summary = fmt.Sprintf("the checkpoint says `%s` where the model says `%s`", c.Rules[0].From, c.Rules[0].To)
+		from, to := c.Rules[0].From, c.Rules[0].To
 		if len(c.Rules) > 1 {
-			c.Summary += ", and " + fold.Count(len(c.Rules)-1, "more name") + fold.Verb(len(c.Rules)-1, " differs", " differ")
+			from, to = from+"` and `"+c.Rules[1].From, to+"` and `"+c.Rules[1].To
 		}
+		c.Summary = fmt.Sprintf("the checkpoint says `%s` where the model says `%s`", from, to)
 	case strings.HasSuffix(want.Key, ":0") != strings.HasSuffix(source.Key, ":0"):
 		c.Summary = "the keys end in `:0` on one side only"
 		c.Advice = []string{"key a Saver's var_list by v.op.name on both sides; v.name adds the `:0`"}

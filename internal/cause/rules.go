@@ -10,6 +10,9 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/match"
 )
 
+// maxSharedScope is how long a scope may be before a rule names it once, not twice.
+const maxSharedScope = 24
+
 // Rule is one rename, folded over all that it explains.
 type Rule struct {
 	From, To  string
@@ -27,6 +30,7 @@ func (r Rule) String() string {
 // ruleGroup gathers changes that differ only in their numbers.
 type ruleGroup struct {
 	changes   []*match.Change
+	members   []string // for a move, the first few names below the saved scope that take part
 	variables int
 }
 
@@ -54,6 +58,7 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 			if group.variables++; len(group.changes) == 0 || group.changes[len(group.changes)-1] != change {
 				group.changes = append(group.changes, change)
 			}
+			group.noteMember(change, v)
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *ruleGroup) int { return b.variables - a.variables })
@@ -61,7 +66,31 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 	for i, group := range groups {
 		rules[i] = group.rule()
 	}
+	// Where one scope is dealt out to several, "net/*" would claim too much.
+	uses := map[string]int{}
+	for _, rule := range rules {
+		uses[rule.From]++
+	}
+	for i, group := range groups {
+		if scope, ok := strings.CutSuffix(rules[i].From, "*"); ok && uses[rules[i].From] > 1 {
+			rules[i].From = scope + "{" + strings.Join(group.members, ",") + "}"
+		}
+	}
 	return rules
+}
+
+func (g *ruleGroup) noteMember(change *match.Change, v *match.Variable) {
+	const most = 4
+	if change.Kind != match.Moved || len(g.members) > most || !change.OfScope() {
+		return
+	}
+	scope, _ := change.Paths()
+	name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(v.Sources[0].Path, scope), "/"), "/")
+	if !slices.Contains(g.members, name) {
+		if g.members = append(g.members, name); len(g.members) > most {
+			g.members[most] = "..."
+		}
+	}
 }
 
 // ownRules are the rules of the cause's own kind.
@@ -115,6 +144,9 @@ func (g *ruleGroup) rule() Rule {
 		rule.In = strings.TrimSuffix(scope, "/")
 	case first.OfScope():
 		rule.From, rule.To = strings.TrimPrefix(rule.From+"/*", "/"), strings.TrimPrefix(rule.To+"/*", "/")
+		if shared := commonScope(rule.From, rule.To); len(shared) > maxSharedScope {
+			rule.From, rule.To, rule.In = rule.From[len(shared):], rule.To[len(shared):], strings.TrimSuffix(shared, "/")
+		}
 	}
 	return rule
 }
@@ -177,10 +209,50 @@ func (f *finder) keys(c *Cause, accept func(pair *match.Pair) bool) []string {
 	return List(entries, maxEvidence)
 }
 
+// unpaired describes the cause's variables that have no source.
+func (f *finder) unpaired(c *Cause) []string {
+	var entries []*match.Entry
+	var owners []*match.Variable
+	for _, i := range c.Entries {
+		if pair := &f.Match.Pairs[i]; len(pair.Sources) == 0 && pair.Role != match.Slot {
+			entries, owners = append(entries, &f.Wanted[i]), append(owners, pair.Variable)
+		}
+	}
+	return ListUnpaired(entries, owners, maxEvidence)
+}
+
+// ListUnpaired is List for entries whose owners are unpaired. A scope that is
+// unpaired as a whole stands for everything in it.
+func ListUnpaired(entries []*match.Entry, owners []*match.Variable, limit int) []string {
+	if len(entries) <= 4 {
+		return List(entries, limit)
+	}
+	var texts []string
+	seen := map[string]bool{}
+	for i, e := range entries {
+		text := label(e)
+		if branch := owners[i].Branch(); branch != "" && strings.HasPrefix(text, branch+"/") {
+			text = branch + "/*"
+		}
+		if !seen[text] {
+			seen[text], texts = true, append(texts, text)
+		}
+	}
+	return spell(entries[0], fold.Keys(texts, limit))
+}
+
+// spell writes paths as Python does if they are those of objects.
+func spell(example *match.Entry, lines []string) []string {
+	for i := 0; i < len(lines) && example.Object != nil; i++ {
+		lines[i] = strings.ReplaceAll(lines[i], "/", ".")
+	}
+	return lines
+}
+
 // List describes entries in about limit lines.
 func List(entries []*match.Entry, limit int) []string {
 	texts := make([]string, len(entries))
-	if len(entries) > 0 && entries[0].Object != nil && len(entries) <= limit {
+	if len(entries) == 0 || entries[0].Object != nil && len(entries) <= limit {
 		for i, e := range entries {
 			texts[i] = Title(e)
 		}
@@ -189,11 +261,5 @@ func List(entries []*match.Entry, limit int) []string {
 	for i, e := range entries {
 		texts[i] = label(e)
 	}
-	lines := fold.Keys(texts, limit)
-	if len(entries) > 0 && entries[0].Object != nil {
-		for i := range lines {
-			lines[i] = strings.ReplaceAll(lines[i], "/", ".")
-		}
-	}
-	return lines
+	return spell(entries[0], fold.Keys(texts, limit))
 }

@@ -34,6 +34,9 @@ func (f *finder) vocabulary(c *Cause) {
 		"use the vocabulary file that the checkpoint was trained with; one that is generated again differs",
 		"a rename or a resize alone would be wrong, since rows stand for other tokens; given both files, fix moves the rows by token",
 	}
+	if grown := settings[0]; grown.to > grown.from && grown.variables[0].Shards() == 1 {
+		c.Advice = append(c.Advice, "only if the new tokens were appended to the old ones, fix --resize keeps the leading rows")
+	}
 }
 
 // entryOf returns the cause's first entry that holds the variable's own values, or -1.
@@ -170,7 +173,7 @@ func (f *finder) depth(c *Cause) {
 		}
 	}
 	c.Evidence = fold.Clip(others, 2)
-	for _, line := range f.keys(c, func(pair *match.Pair) bool { return len(pair.Sources) == 0 && pair.Role != match.Slot }) {
+	for _, line := range f.unpaired(c) {
 		c.Evidence = append(c.Evidence, "new: "+line)
 	}
 	c.Rules = f.ownRules(c)

@@ -90,6 +90,6 @@ func (f *finder) files(c *Cause) {
 	keys = slices.Compact(keys)
 	first := f.Damage[0]
 	c.Summary = fmt.Sprintf("%s cannot be read from %s", fold.Count(len(keys), "tensor"), first.File)
-	c.Evidence = append([]string{first.Key + ": " + first.Summary}, fold.Keys(keys[1:], 3)...)
-	c.Advice = []string{"copy or download the index and every data shard again, from one and the same save; the values cannot be rebuilt"}
+	c.Evidence = append([]string{first.Summary}, fold.Keys(keys, 3)...)
+	c.Advice = []string{"take the index and every data shard from one and the same save; the values cannot be rebuilt"}
 }

@@ -1,6 +1,9 @@
 package match
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // descend pairs what lies below two nodes that are the same thing.
 func (m *matcher) descend(want, saved *node, t trail) {
@@ -172,8 +175,7 @@ func markSurplus(wanted, saved family, a alignment) *Stack {
 			structures[structure(wanted[i])], structures[structure(saved[c.saved])] = true, true
 		}
 	}
-	scope, _ := cutLeaf(wanted[0].path)
-	stack := &Stack{Pattern: joinPath(scope, wanted[0].stem.pattern()), Saved: len(saved), Wanted: len(wanted)}
+	stack := &Stack{Pattern: strings.TrimRight(wanted[len(wanted)-1].path, "0123456789") + "*", Saved: len(saved), Wanted: len(wanted)}
 	var found *Stack
 	mark := func(member *node, c choice) {
 		repeated := structures[structure(member)]

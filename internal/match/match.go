@@ -155,7 +155,7 @@ type Doubt struct {
 
 // Stack is a run of numbered layers whose length differs.
 type Stack struct {
-	Pattern       string // the wanted layers' path, with * for the number
+	Pattern       string // the last wanted layer's path, with * for its number
 	Saved, Wanted int
 }
 

@@ -216,11 +216,6 @@ func mix(a, b uint64) uint64 {
 	return x ^ x>>31
 }
 
-// pattern spells the stem with * for its numbers.
-func (s *stem) pattern() string {
-	return strings.ReplaceAll(s.literal, "\x00", "*") + "*"
-}
-
 // IsEmbedding reports whether a path names a table with a row for each token.
 func IsEmbedding(path string) bool {
 	// Outer scopes, such as embedding_attention_seq2seq, hold other layers too.

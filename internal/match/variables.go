@@ -305,3 +305,12 @@ func (v *Variable) IsNormalization() bool {
 	canon := v.leaf.stem.canon
 	return canon == "gamma" || canon == "beta" || strings.HasPrefix(canon, "moving")
 }
+
+// Branch returns the outermost scope around an unpaired variable in which
+// nothing is paired, or "" if its own layer has paired variables.
+func (v *Variable) Branch() (path string) {
+	for n := v.leaf.parent; n.parent != nil && n.free == n.size; n = n.parent {
+		path = n.path
+	}
+	return path
+}
