@@ -189,11 +189,12 @@ func (e *Explanation) WriteText(w io.Writer, options *TextOptions) error {
 		if f.Count > 1 {
 			evidence = append(evidence, fmt.Sprintf("stated %d times", f.Count))
 		}
-		if len(f.Frames) > 0 {
+		// Where a Saver was made says little of a restore's failure.
+		if len(f.Frames) > 0 && (f.Key == "" || p.Verbose) {
 			evidence = append(evidence, "made at:")
-		}
-		for _, frame := range f.Frames {
-			evidence = append(evidence, "  "+frame)
+			for _, frame := range f.Frames {
+				evidence = append(evidence, "  "+frame)
+			}
 		}
 		advice := f.Advice
 		if e.Report != nil && len(e.Report.Causes) > 0 && f.Key != "" {

@@ -31,7 +31,8 @@ func (a *analysis) report() *Report {
 			Evidence: append([]string{}, c.Evidence...), Rules: make([]Rule, len(c.Rules)),
 		}
 		for k, rule := range c.Rules {
-			r.Causes[i].Rules[k] = Rule(rule)
+			from, to := rule.Narrowed()
+			r.Causes[i].Rules[k] = Rule{From: from, To: to, In: rule.In, Variables: rule.Variables}
 		}
 	}
 	unused := a.unused()

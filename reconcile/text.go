@@ -165,7 +165,7 @@ func (r *Report) tally() string {
 			matching++
 		}
 	}
-	text := fmt.Sprintf("%d of %s match", matching, fold.Count(len(r.Variables), "variable"))
+	text := fmt.Sprintf("%d of %d %s", matching, len(r.Variables), fold.Verb(len(r.Variables), "variable matches", "variables match"))
 	if r.Weights.Total > 0 {
 		text += fmt.Sprintf(": %s of %s", r.Weights.percent(), fold.Count(r.Weights.Total, "parameter"))
 		if r.State.Total > 1 {

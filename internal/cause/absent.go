@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,19 +35,9 @@ func (f *finder) count(c *Cause, accept func(*match.Pair) bool) (count int) {
 }
 
 func (f *finder) wrongCheckpoint(c *Cause) {
-	c.Summary = fmt.Sprintf("the checkpoint belongs to another model: %d of %s cannot be found in it",
+	c.Summary = fmt.Sprintf("the checkpoint seems to belong to another model: nothing in it fits %d of the %s",
 		len(c.Entries), fold.Count(len(f.Wanted), "wanted variable"))
-	outline := func(entries []match.Entry) string {
-		all := make([]*match.Entry, len(entries))
-		for i := range entries {
-			all[i] = &entries[i]
-		}
-		if len(all) == 0 {
-			return "nothing"
-		}
-		return strings.Join(List(all, 2), ", ")
-	}
-	c.Evidence = []string{"model       " + outline(f.Wanted), "checkpoint  " + outline(f.Saved)}
+	c.Evidence = []string{"model       " + outline(f.Match.Wanted), "checkpoint  " + outline(f.Match.Saved)}
 	c.Advice = []string{"check the path; a training folder that holds an older run is resumed in place of the checkpoint that you name, so use a fresh one"}
 }
 
@@ -125,4 +116,17 @@ func (f *finder) movingAverage(c *Cause) {
 		c.Evidence = f.examples(c, 1)
 		c.Advice = []string{"restore with Saver(ema.variables_to_restore()), or let the averages stand in; they are usually the better weights"}
 	}
+}
+
+// outline says what a side looks like: its scopes, and its largest variable.
+func outline(variables []*match.Variable) string {
+	if len(variables) == 0 {
+		return "no weights"
+	}
+	paths := make([]string, len(variables))
+	for i, v := range variables {
+		paths[i] = v.Path
+	}
+	largest := slices.MaxFunc(variables, func(a, b *match.Variable) int { return cmp.Compare(a.Shape.Elements(), b.Shape.Elements()) })
+	return fmt.Sprintf("%s; the largest is %s %s", strings.Join(fold.Keys(paths, 2), ", "), largest.Path, largest.Shape)
 }

@@ -34,6 +34,10 @@ func (f *finder) scope(c *Cause) {
 		c.Advice = []string{"the variables' own names match the checkpoint, and the Saver's var_list asks for others: drop or correct the var_list"}
 	}
 	switch {
+	case c.Rules[0].only != nil:
+		from, to = c.Rules[0].Narrowed()
+		c.Summary = fmt.Sprintf("the model has `%s` where the checkpoint has `%s`", to, from)
+		return
 	case c.Rules[0].In != "" && (from == "" || to == ""):
 		c.Summary = fmt.Sprintf("only one side has the %s `%s` in `%s`", noun, from+to, c.Rules[0].In)
 	case from == "":

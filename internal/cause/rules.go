@@ -18,9 +18,23 @@ type Rule struct {
 	From, To  string
 	In        string // the wanted scope that it is confined to, if any
 	Variables int
+	only      []string // what the * of From stands for, if not everything
+}
+
+// Narrowed returns From and To with the part of a scope that moved spelled out.
+func (r Rule) Narrowed() (from, to string) {
+	if r.only == nil {
+		return r.From, r.To
+	}
+	part := strings.Join(r.only, ",")
+	if len(r.only) > 1 {
+		part = "{" + part + "}"
+	}
+	return strings.TrimSuffix(r.From, "*") + part, strings.TrimSuffix(r.To, "*") + part
 }
 
 func (r Rule) String() string {
+	r.From, r.To = r.Narrowed()
 	if r.In == "" {
 		return r.From + " -> " + r.To
 	}
@@ -65,16 +79,6 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 	rules := make([]Rule, len(groups))
 	for i, group := range groups {
 		rules[i] = group.rule()
-	}
-	// Where one scope is dealt out to several, "net/*" would claim too much.
-	uses := map[string]int{}
-	for _, rule := range rules {
-		uses[rule.From]++
-	}
-	for i, group := range groups {
-		if scope, ok := strings.CutSuffix(rules[i].From, "*"); ok && uses[rules[i].From] > 1 {
-			rules[i].From = scope + "{" + strings.Join(group.members, ",") + "}"
-		}
 	}
 	return rules
 }
@@ -146,6 +150,10 @@ func (g *ruleGroup) rule() Rule {
 		rule.From, rule.To = strings.TrimPrefix(rule.From+"/*", "/"), strings.TrimPrefix(rule.To+"/*", "/")
 		if shared := commonScope(rule.From, rule.To); len(shared) > maxSharedScope {
 			rule.From, rule.To, rule.In = rule.From[len(shared):], rule.To[len(shared):], strings.TrimSuffix(shared, "/")
+		}
+		// Where only part of a scope moved, "net/*" would claim too much.
+		if first.Kind == match.Moved && first.Paired() > g.variables {
+			rule.only = g.members
 		}
 	}
 	return rule

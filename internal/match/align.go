@@ -73,6 +73,8 @@ func (m *matcher) align(wanted, saved family, automatic bool) alignment {
 		return alignByNumber(wanted, saved, Low)
 	}
 	doubtRivalStory(a, wanted, saved)
+	doubtRescaledShift(a, wanted, saved)
+	doubtBrokenTwins(a, wanted, saved, automatic)
 	if len(wanted) == len(saved) {
 		doubtSmallGain(a, wanted, saved)
 		doubtLoneNumber(a, wanted, saved, automatic)
@@ -102,6 +104,9 @@ func (m *matcher) alignEqualCounts(wanted, saved family, automatic bool) alignme
 	a := byRank(len(wanted))
 	if exact > 0 && exact < len(wanted) {
 		doubtRivalStory(a, wanted, saved)
+	}
+	if exact < len(wanted) {
+		doubtBrokenTwins(a, wanted, saved, automatic)
 	}
 	if len(wanted) == 1 && exact == 0 && wanted[0].numbers != saved[0].numbers && m.similarity(wanted[0], saved[0]) == 0 {
 		a[0].saved = -1
@@ -137,7 +142,6 @@ func rescaled(wanted, saved family) bool {
 	return true
 }
 
-// doubtLoneNumber doubts fc8 for fc9 when nothing else moved: people give a new
 // layer a new number in order to leave the old one behind.
 func doubtLoneNumber(a alignment, wanted, saved family, automatic bool) {
 	moved := -1
@@ -162,7 +166,8 @@ func alignChosenNumbers(wanted, saved family) alignment {
 	}
 	a := alignByNumber(wanted, saved, High)
 	becomes, was := map[uint64]uint64{}, map[uint64]uint64{}
-	common, unchanged := 0, true
+	var wantedCommon, savedCommon family
+	unchanged := 0
 	for i, c := range a {
 		if c.saved < 0 {
 			continue
@@ -175,16 +180,23 @@ func alignChosenNumbers(wanted, saved family) alignment {
 			return nil
 		}
 		becomes[s], was[w] = w, s
-		common, unchanged = common+1, unchanged && w == s
+		wantedCommon, savedCommon = append(wantedCommon, wanted[i]), append(savedCommon, saved[c.saved])
+		unchanged += btoi(w == s)
 	}
+	common := len(wantedCommon)
 	if common < min(len(wanted), len(saved)) {
 		return nil
 	}
-	// Where sizes changed too, the surplus layers must repeat the common ones.
+	// Where only some sizes changed too, the surplus layers must repeat the common ones.
 	repeats := func(f family, known map[uint64]uint64) bool {
 		return !slices.ContainsFunc(f, func(n *node) bool { _, ok := known[n.signature]; return !ok })
 	}
-	if !unchanged && (len(wanted) == len(saved) || !repeats(wanted, was) || !repeats(saved, becomes)) {
+	switch {
+	case unchanged == common:
+	case len(wanted) == len(saved):
+		return nil
+	case unchanged == 0 && rescaled(wantedCommon, savedCommon):
+	case !repeats(wanted, was) || !repeats(saved, becomes):
 		return nil
 	}
 	return a
@@ -248,7 +260,6 @@ func layout(n *node) uint64 {
 	return hash
 }
 
-// doubtRivalStory doubts an alignment with resized layers if inserting and
 // removing layers would leave more of them untouched.
 func doubtRivalStory(a alignment, wanted, saved family) {
 	exact, resized := 0, 0
@@ -283,7 +294,51 @@ func doubtRivalStory(a alignment, wanted, saved family) {
 	}
 }
 
-// doubtSmallGain doubts a shift between equally long families that saves hardly
+// unequal ones. One changed width does that, but so does a shift.
+func doubtBrokenTwins(a alignment, wanted, saved family, automatic bool) {
+	const several = 0
+	becomes, was := map[uint64]uint64{}, map[uint64]uint64{}
+	note := func(partners map[uint64]uint64, from, to uint64) {
+		if known, ok := partners[from]; ok && known != to {
+			to = several
+		}
+		partners[from] = to
+	}
+	for i, c := range a {
+		if c.saved >= 0 {
+			note(becomes, saved[c.saved].signature, wanted[i].signature)
+			note(was, wanted[i].signature, saved[c.saved].signature)
+		}
+	}
+	first, last := len(a), -1
+	for i, c := range a {
+		if c.saved >= 0 && (was[wanted[i].signature] == several || becomes[saved[c.saved].signature] == several) {
+			first, last = min(first, i), i
+		}
+	}
+	for i := first; i <= last; i++ {
+		if automatic || len(wanted) != len(saved) || a[i].saved < 0 || wanted[i].numbers != saved[a[i].saved].numbers {
+			a[i].doubt(Medium)
+		}
+	}
+}
+
+// changed too: then equal shapes may belong to other layers.
+func doubtRescaledShift(a alignment, wanted, saved family) {
+	if outputs(wanted[0]) == outputs(saved[0]) || len(wanted) == len(saved) && !a.hasGap() {
+		return
+	}
+	for i := range a {
+		if i > 0 || a[i].saved != 0 {
+			a[i].doubt(Medium, min(i, len(saved)-1))
+		}
+	}
+}
+
+func (a alignment) hasGap() bool {
+	return slices.ContainsFunc(a, func(c choice) bool { return c.saved < 0 })
+}
+
 // any resizing.
 func doubtSmallGain(a alignment, wanted, saved family) {
 	gain := 0

@@ -23,6 +23,15 @@ type guess struct {
 	rivals      []*node
 }
 
+func (g guess) renames() bool { return g.want.at.stem.hash != g.saved.at.stem.hash }
+
+// loose reports whether a kernel or a bias stands outside any layer of its own.
+// One inside a layer goes with that layer or not at all.
+func loose(g guess) bool {
+	inLayer := func(leaf *node) bool { return leaf.parent.parent != nil && leaf.parent.size <= 4 }
+	return g.want.at.stem.canon == g.saved.at.stem.canon && (!inLayer(g.want.at) || !inLayer(g.saved.at))
+}
+
 // lonePair is a layer that was paired on its contents alone.
 type lonePair struct {
 	rename [2]uint64
@@ -40,15 +49,19 @@ func (m *matcher) pairByContent(r region) {
 			return
 		}
 		guesses := guessByContent(units(r.want), units(r.saved))
-		paired, matrices := 0, 0
+		paired, matrices, renamed := 0, 0, 0
 		for _, g := range guesses {
 			for _, leaf := range g.want.leaves {
-				paired, matrices = paired+1, matrices+btoi(len(leaf.variable.Shape) >= 2)
+				isMatrix := len(leaf.variable.Shape) >= 2
+				paired, matrices, renamed = paired+1, matrices+btoi(isMatrix), renamed+btoi(isMatrix && g.renames())
 			}
 		}
 		joint := matrices >= 2 && 10*paired >= 6*int(min(r.want.free, r.saved.free)) && 10*paired >= 3*int(max(r.want.free, r.saved.free))
 		for _, g := range guesses {
 			if joint {
+				if renamed < 2 && g.renames() {
+					g.confidence = min(g.confidence, Medium) // that others moved says nothing of a new name
+				}
 				m.accept(g, r)
 			} else if m.isPlainRename(g, r) {
 				m.acceptLone(g, r)
@@ -113,7 +126,7 @@ func guessByContent(wanted, saved []unit) (guesses []guess) {
 				continue
 			}
 			for _, g := range pairTwins(w, s, len(order) > 1) {
-				if g.want.at.variable == nil || sameParameter(g.want.at, g.saved.at) {
+				if g.want.at.variable == nil || !g.want.at.stem.parameter || !g.saved.at.stem.parameter || loose(g) {
 					guesses = append(guesses, g)
 					done[g.want.at], done[g.saved.at] = true, true
 				}
@@ -252,31 +265,5 @@ func (m *matcher) pairLastLayer(r region) {
 	if len(wanted) == 1 && len(saved) == 1 && structure(wanted[0].at) == structure(saved[0].at) {
 		want, source := wanted[0].at, saved[0].at
 		m.descend(want, source, r.trail.changed(Moved, want, source).doubted(Medium, want, source))
-	}
-}
-
-// noteLookAlikes names, for a layer without a source, the unused layers of its shapes.
-func (m *matcher) noteLookAlikes() {
-	if m.blind || m.wanted.root.free == 0 || m.saved.root.free == 0 {
-		return
-	}
-	alike := map[uint64][]*node{}
-	for leaf := range m.saved.root.freeLeaves() {
-		if len(leaf.variable.Shape) >= 2 && leaf.variable.surplus == notSurplus && len(alike[leaf.signature]) < maxCandidates {
-			alike[leaf.signature] = append(alike[leaf.signature], leaf)
-		}
-	}
-	for leaf := range m.wanted.root.freeLeaves() {
-		v, candidates := leaf.variable, alike[leaf.signature]
-		if len(v.Shape) < 2 || len(candidates) == 0 || v.surplus != notSurplus {
-			continue
-		}
-		v.Confidence, v.Doubt = Medium, newDoubt(leaf, candidates)
-		if layer := leaf.parent; layer.parent != nil && layer.free == layer.size && layer.signature == candidates[0].parent.signature {
-			v.Doubt.Wanted = layer.path
-			for i, candidate := range candidates {
-				v.Doubt.Candidates[i] = candidate.parent.path
-			}
-		}
 	}
 }

@@ -26,7 +26,7 @@ var normWords = map[string]string{"kernel": "gamma", "g": "gamma", "bias": "beta
 // scopeWords maps the names of layers to one spelling.
 var scopeWords = map[string]string{
 	"fullyconnected": "dense", "linear": "dense",
-	"conv2d": "conv", "conv1d": "conv", "conv3d": "conv", "convolution": "conv", "convolution2d": "conv",
+	"convd": "conv", "conv2d": "conv", "conv1d": "conv", "conv3d": "conv", "convolution": "conv", "convolution2d": "conv",
 	"batchnormalization": "batchnorm", "batchnormalizationv": "batchnorm", "bn": "batchnorm",
 	"layernormalization": "layernorm", "ln": "layernorm",
 	"separableconv2d": "separableconv", "deconv": "conv2dtranspose",
@@ -35,11 +35,11 @@ var scopeWords = map[string]string{
 }
 
 // automaticNames are given by a library, which numbers them in the order of
-// creation. They are spelled as the library does.
+// creation. They are spelled as the library does, with \x00 for a number.
 var automaticNames = set("dense", "conv1d", "conv2d", "conv3d", "conv2d_transpose", "conv1d_transpose",
 	"separable_conv1d", "separable_conv2d", "depthwise_conv2d", "batch_normalization", "batch_normalization_v",
 	"layer_normalization", "lstm", "gru", "simple_rnn", "lstm_cell", "gru_cell", "bidirectional", "time_distributed",
-	"multi_head_attention", "sequential", "functional", "p_re_lu", "linear", "Linear", "Variable", "fully_connected",
+	"multi_head_attention", "sequential", "functional", "p_re_lu", "linear", "Linear", "conv\x00_d", "conv_\x00d", "batch_norm", "Variable", "fully_connected",
 	"FullyConnected", "Conv", "Conv2D", "Conv2d_transpose", "SeparableConv2d", "BatchNorm", "BatchNormalization",
 	"LayerNorm", "layer_with_weights")
 
@@ -90,13 +90,21 @@ var slotNames = map[string]slotKind{
 	"Adagrad": {"adagrad", 0}, "accumulator": {"adagrad", 0}, "ProximalAdagrad": {"adagrad", 0}, "AdagradDA": {"adagradda", 0},
 	"Adadelta": {"adadelta", 0}, "accum_grad": {"adadelta", 0}, "accum_var": {"adadelta", 1},
 	"Ftrl": {"ftrl", 0}, "linear": {"ftrl", 1}, "Adafactor": {"adafactor", 0},
+	"slot_m": {"mesh", 0}, "slot_v": {"mesh v", 0}, "slot_vr": {"mesh vr", 0}, "slot_vc": {"mesh vc", 0},
+	"biased": {"debias", 0}, "local_step": {"debias step", 0},
 	"ExponentialMovingAverage": {averaging, 0}, "ema": {averaging, 0}, "EMA": {averaging, 0},
 	"average": {averaging, 0}, "avg": {averaging, 0},
 }
 
 // certainSlots are slots even where their variable is absent.
 var certainSlots = set("Adam", "adam_m", "adam_v", "Momentum", "RMSProp", "Adagrad", "Adadelta", "Ftrl",
-	"Adafactor", "ExponentialMovingAverage")
+	"Adafactor", "ExponentialMovingAverage", "slot_m", "slot_v", "slot_vr", "slot_vc", "local_step")
+
+// meshSlotMark joins a slot's name to its variable's in Mesh TensorFlow.
+const meshSlotMark = "_slot_"
+
+// optimizerScopes hold the settings of a Keras optimizer in a graph.
+var optimizerScopes = set("Adam", "Adamax", "Nadam", "SGD", "RMSprop", "Adagrad", "Adadelta", "Ftrl")
 
 // counterNames maps scalar training state to one spelling.
 var counterNames = map[string]string{
@@ -107,6 +115,9 @@ var counterNames = map[string]string{
 	"decay": "decay", "momentum": "momentum", "rho": "rho", "epsilon": "epsilon", "epoch": "epoch",
 	"savecounter": "savecounter", "lossscale": "lossscale", "currentlossscale": "lossscale", "goodsteps": "goodsteps",
 	"numgoodsteps": "goodsteps", "numbadsteps": "badsteps",
+	// What tensor2tensor and TFLearn keep of a run.
+	"extraloss": "extraloss", "totalloss": "totalloss", "trainingloss": "trainingloss", "problem0steps": "problemsteps",
+	"movingavg": "movingavg", "istraining": "istraining", "valacc": "valacc", "valloss": "valloss",
 }
 
 // shardWords name the pieces of a variable; tableWords name a scope whose

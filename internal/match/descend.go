@@ -161,7 +161,7 @@ const (
 // markSurplus marks the members that an alignment left out. It returns the
 // stack if they are more of the same layers.
 func markSurplus(wanted, saved family, a alignment) *Stack {
-	if len(wanted) == len(saved) && !slices.ContainsFunc(a, func(c choice) bool { return c.saved < 0 }) {
+	if len(wanted) == len(saved) && !a.hasGap() {
 		return nil
 	}
 	taken := make([]bool, len(saved))

@@ -144,6 +144,9 @@ func (c *Change) Paths() (saved, wanted string) { return c.saved.path, c.want.pa
 // Names returns the last component of each of Paths.
 func (c *Change) Names() (saved, wanted string) { return c.saved.name, c.want.name }
 
+// Paired returns how many variables below the saved path are the source of any.
+func (c *Change) Paired() int { return int(c.saved.size - c.saved.free) }
+
 // OfScope reports whether the change applies to everything below its paths.
 func (c *Change) OfScope() bool { return c.want.variable == nil }
 

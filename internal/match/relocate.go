@@ -267,7 +267,13 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 		case !sameWant && !sameSaved:
 			continue
 		case compareMoves(rival, mv) <= 0:
+			// A coin toss must not make the twin that remains look certain.
 			confidence = Low
+			if sameWant {
+				rival.saved.passedOverFor = mv.saved
+			} else {
+				rival.want.passedOverFor = mv.saved
+			}
 		case rival.score == mv.score || perfect:
 			continue // the scopes' own names, or a flawless fit, decide
 		default:
@@ -277,20 +283,14 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 			candidates = append(candidates, rival.saved)
 		}
 	}
+	if other := cmp.Or(mv.saved.passedOverFor, mv.want.passedOverFor); other != nil && other != mv.saved {
+		confidence, candidates = Low, append(candidates, other)
+	}
 	if hasTwinLeftBehind(mv) {
 		confidence = min(confidence, Medium)
 	}
 	before := mv.want.free
 	m.descend(mv.want, mv.saved, r.trail.changed(Moved, mv.want, mv.saved).doubted(confidence, mv.want, candidates...))
-	if mv.want.free < before && mv.want != r.want && mv.saved != r.saved {
-		// Keep a coin toss from making the remaining twins look certain.
-		for _, rival := range candidates[1:] {
-			rival.contestedBy = mv.saved
-		}
-		if other := mv.saved.contestedBy; other != nil {
-			doubtBelow(mv.want, newDoubt(mv.want, []*node{mv.saved, other}))
-		}
-	}
 	return mv.want.free < before
 }
 
@@ -306,13 +306,4 @@ func hasTwinLeftBehind(mv *move) bool {
 		return false
 	}
 	return guessed(mv.want) || guessed(mv.saved)
-}
-
-func doubtBelow(n *node, doubt *Doubt) {
-	if v := n.variable; v != nil && v.Used {
-		v.Confidence, v.Doubt = Low, doubt
-	}
-	for _, child := range n.children {
-		doubtBelow(child, doubt)
-	}
 }

@@ -98,6 +98,8 @@ func (m *matcher) infer(read []int) {
 	m.eachRegion(m.pairByWords, m.pairWrappedFamilies, m.pairByContent)
 	m.promoteRepeatedRenames()
 	m.settleForms()
+	m.doubtMovedTwins()
+	m.doubtPositions()
 	m.noteLookAlikes()
 }
 
@@ -136,7 +138,7 @@ func (m *matcher) link(want, saved *node, t trail) {
 	if w.surplus != notSurplus && s.surplus != notSurplus {
 		return // one stack grew and another shrank
 	}
-	if (m.blind || m.partial) && t.change != nil {
+	if (m.blind || m.partial) && t.change != nil && (t.change.Kind != Sized || t.change.Outer != nil) {
 		t = t.doubted(Medium, want, saved)
 	}
 	w.Sources, w.Change, w.Doubt, w.Confidence = []*Variable{s}, t.change, t.doubt, t.confidence

@@ -14,16 +14,16 @@ const maxDepth = 48
 
 // node is a scope, or with variable set a leaf.
 type node struct {
-	path, name  string
-	stem        *stem
-	parent      *node
-	children    []*node // by kind, stem and numbers, so that numbered siblings are adjacent
-	variable    *Variable
-	partner     *node
-	contestedBy *node  // a twin that was taken in its place by a guess
-	signature   uint64 // of the names and shapes below it, but not their numbers
-	numbers     numbers
-	size, free  int32 // variables below it, and those not yet paired
+	path, name    string
+	stem          *stem
+	parent        *node
+	children      []*node // by kind, stem and numbers, so that numbered siblings are adjacent
+	variable      *Variable
+	partner       *node
+	passedOverFor *node  // the saved scope of a coin toss that it lost
+	signature     uint64 // of the names and shapes below it, but not their numbers
+	numbers       numbers
+	size, free    int32 // variables below it, and those not yet paired
 }
 
 // builder makes one side's tree.
@@ -229,13 +229,12 @@ func (n *node) families() []family {
 // that a number says nothing but the order.
 func (f family) automatic() bool {
 	first := f[0]
-	suffixed := func(n *node) bool {
-		return len(n.name) > len(n.stem.literal) && isSeparator(rune(n.name[len(n.stem.literal)]))
+	if len(f) > 1 && strings.HasPrefix(f[1].name, first.name+"_") {
+		return true
 	}
-	if first.numbers[0] < 0 {
-		return first.stem.automatic || len(f) > 1 && suffixed(f[1])
-	}
-	return first.stem.automatic && suffixed(first)
+	// A person writes dense1, a library dense or dense_1.
+	bare := strings.TrimRight(first.name, "0123456789")
+	return first.stem.automatic && (bare == first.name || isSeparator(rune(bare[len(bare)-1])))
 }
 
 func paths(nodes []*node) []string {

@@ -1,11 +1,7 @@
 package match
 
 import (
-	"cmp"
-	"slices"
 	"strings"
-
-	"github.com/tfreconcile/tfreconcile/checkpoint"
 )
 
 // side is the checkpoint or the model, with companions folded onto their variables.
@@ -111,170 +107,15 @@ func (s *side) counterName(i int) string {
 	if len(s.entries[i].Shape) > 0 {
 		return ""
 	}
-	_, leaf := cutLeaf(s.path(i))
+	scope, leaf := cutLeaf(s.path(i))
 	if name, ok := counterNames[squash(leaf)]; ok {
 		return name
 	}
 	base, _ := cutSuffix(leaf)
+	if _, outer := cutLeaf(scope); optimizerScopes[outer] && counterNames[squash(base)] == "" {
+		return leaf
+	}
 	return counterNames[squash(base)]
-}
-
-func parseSlot(leaf string) (kind slotKind, certain, ok bool) {
-	base, number := cutSuffix(leaf)
-	kind, ok = slotNames[base]
-	kind.index += number
-	return kind, certainSlots[base], ok
-}
-
-func mayBeSlot(path string) bool {
-	scope, leaf := cutLeaf(path)
-	_, _, ok := parseSlot(leaf)
-	return ok && scope != ""
-}
-
-func (s *side) attachCompanions(suspects []int) {
-	byPath := make(map[string]*Variable, len(s.variables))
-	byKey := map[string]*Variable{}
-	for _, v := range s.variables {
-		byPath[v.Path] = v
-		if e := &s.entries[v.entry]; e.Object != nil {
-			byKey[e.Key] = v
-		}
-	}
-	// Averages come first, since one may be all there is of a variable. Among the
-	// rest, a variable's path is shorter than those of its own slots.
-	slices.SortFunc(suspects, func(a, b int) int {
-		x, y := s.path(a), s.path(b)
-		return cmp.Or(cmp.Compare(strings.Count(x, "/"), strings.Count(y, "/")), strings.Compare(x, y))
-	})
-	for _, i := range suspects {
-		if object := s.entries[i].Object; object != nil {
-			kind, _, known := parseSlot(object.Slot)
-			if !known {
-				kind = slotKind{optimizer: object.Slot}
-			}
-			s.attach(byKey[object.Owner], companion{kind, object.Slot, i})
-		} else {
-			s.attachByName(i, byPath)
-		}
-	}
-}
-
-func (s *side) attachByName(i int, byPath map[string]*Variable) {
-	scope, leaf := cutLeaf(s.path(i))
-	kind, certain, _ := parseSlot(leaf)
-	owner := ownerOf(scope, byPath)
-	if owner != nil && !certain && !s.entries[i].Shape.Equal(owner.Shape) {
-		owner = nil
-	}
-	switch {
-	case owner == nil && certain && kind.optimizer == averaging:
-		shadow := s.newVariable(i)
-		shadow.Path, shadow.entry = scope, -1
-		owner, byPath[scope] = &shadow, &shadow
-		s.add(owner)
-	case owner == nil && !certain && s.counterName(i) == "":
-		plain := s.newVariable(i)
-		byPath[plain.Path] = &plain
-		s.add(&plain)
-		return
-	}
-	s.attach(owner, companion{kind, leaf, i})
-}
-
-// ownerOf finds the variable that a slot's scope ends with: the optimizer's own
-// scope comes before it, and Estimators put the partition after it.
-func ownerOf(scope string, byPath map[string]*Variable) *Variable {
-	if outer, leaf := cutLeaf(scope); leaf == "t_0" || leaf == "part_0" {
-		if owner := byPath[scope]; owner != nil {
-			return owner
-		}
-		scope = outer
-	}
-	for range maxDepth {
-		owner := byPath[scope]
-		_, rest, more := strings.Cut(scope, "/")
-		if owner != nil || !more {
-			return owner
-		}
-		scope = rest
-	}
-	return nil
-}
-
-func (s *side) attach(owner *Variable, c companion) {
-	if owner == nil {
-		s.addCounter(c.entry)
-		return
-	}
-	owner.companions = append(owner.companions, c)
-	s.owner[c.entry], s.roles[c.entry] = owner, Slot
-	if c.optimizer == averaging {
-		s.roles[c.entry] = Average
-	}
-}
-
-// foldShards joins weights_0..15 and the like into one variable.
-func (s *side) foldShards() {
-	groups := map[string][]*Variable{}
-	for _, v := range s.variables {
-		if whole, ok := shardOf(v.Path); ok {
-			groups[whole] = append(groups[whole], v)
-		}
-	}
-	folded := map[*Variable]bool{}
-	for path, shards := range groups {
-		slices.SortFunc(shards, func(a, b *Variable) int { return CompareNatural(a.Path, b.Path) })
-		shape := joinedShape(shards)
-		if shape == nil && slices.ContainsFunc(shards, func(v *Variable) bool { return v.Shape != nil }) {
-			continue
-		}
-		whole := &Variable{Path: path, DType: shards[0].DType, Shape: shape, Order: shards[0].Order, entry: -1, shards: shards}
-		s.variables = append(s.variables, whole)
-		for _, shard := range shards {
-			folded[shard] = true
-			for _, entry := range shard.entries() {
-				s.owner[entry] = whole
-			}
-		}
-	}
-	if len(folded) > 0 {
-		s.variables = slices.DeleteFunc(s.variables, func(v *Variable) bool { return folded[v] })
-	}
-}
-
-func shardOf(path string) (whole string, ok bool) {
-	whole, _ = cutSuffix(path)
-	if whole == path {
-		return "", false
-	}
-	scope, leaf := cutLeaf(whole)
-	if shardWords[leaf] && scope != "" {
-		return scope, true
-	}
-	lower := strings.ToLower(scope)
-	return whole, leafWords[leaf] == "kernel" &&
-		slices.ContainsFunc(tableWords, func(word string) bool { return strings.Contains(lower, word) })
-}
-
-// joinedShape returns nil unless the variables are numbered from 0 and divide
-// the rows of one table among themselves.
-func joinedShape(shards []*Variable) checkpoint.Shape {
-	first := shards[0].Shape
-	if first.Elements() <= 0 || len(first) == 0 {
-		return nil
-	}
-	whole := slices.Clone(first)
-	for i, shard := range shards {
-		if _, number := cutSuffix(shard.Path); number != i || len(shard.Shape) != len(first) ||
-			!slices.Equal(shard.Shape[1:], first[1:]) || shard.Shape[0] > first[0] || shard.Shape[0] < first[0]-1 {
-			return nil
-		}
-		if i > 0 {
-			whole[0] += shard.Shape[0]
-		}
-	}
-	return whole
 }
 
 // entries lists the variable's own entry and its companions'.
