@@ -150,11 +150,7 @@ func (f *finder) input(c *Cause) {
 }
 
 func (f *finder) depth(c *Cause) {
-	stacks := make([]*match.Stack, 0, len(f.stacks))
-	for stack := range f.stacks {
-		stacks = append(stacks, stack)
-	}
-	slices.SortFunc(stacks, func(a, b *match.Stack) int { return strings.Compare(a.Pattern, b.Pattern) })
+	stacks := sortedStacks(f.stacks)
 	main := stacks[0]
 	for _, v := range f.Match.Wanted {
 		if v.Stack != nil && len(v.Shape) >= 2 {

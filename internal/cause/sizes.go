@@ -2,6 +2,7 @@ package cause
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -192,8 +193,21 @@ func (c *setting) classify() Kind {
 		return InputSize
 	case c.uses == asInput|asOutput && c.firstInput > 0 && c.firstInput < c.firstOutput && len(c.variables) <= 3:
 		return InputSize // an autoencoder's first and last layers
+	case c.uses == asInput|asOutput && c.firstInput == 0 && c.entersEncoderLeavesDecoder():
+		return InputSize
 	}
 	return Width
+}
+
+// entersEncoderLeavesDecoder goes by names where the order of creation is not known.
+func (c *setting) entersEncoderLeavesDecoder() bool {
+	return len(c.variables) <= 5 && !slices.ContainsFunc(c.variables, func(v *match.Variable) bool {
+		path, last := strings.ToLower(v.Path), len(v.Shape)-1
+		if v.Shape[last] != v.Sources[0].Shape[last] {
+			return !strings.Contains(path, "dec") && !strings.Contains(path, "recon")
+		}
+		return !strings.Contains(path, "enc")
+	})
 }
 
 // absorbSums folds a size such as inputs+h, which a recurrent cell or a
@@ -227,7 +241,8 @@ func (c *setting) isGatesOf(sum *setting) bool {
 	return c != sum && grown%own == 0 && grown/own >= 1 && grown/own <= 4 && slices.Contains(c.variables, sum.variables[0])
 }
 
-// absorbDepth folds into the depth an input size that an added or removed layer now sets.
+// absorbDepth folds into the depth the sizes that follow from it: the input that
+// an added or removed layer feeds or is joined to, and a gate with a column for each layer.
 func (s *sizes) absorbDepth(result *match.Result, stacks map[*match.Stack]bool) {
 	outputs := func(variables []*match.Variable) map[int64]bool {
 		found := map[int64]bool{}
@@ -239,11 +254,40 @@ func (s *sizes) absorbDepth(result *match.Result, stacks map[*match.Stack]bool) 
 		return found
 	}
 	added, removed := outputs(result.Wanted), outputs(result.Saved)
+	lengths := sortedStacks(stacks)
+	firstOrder := 0
+	for _, v := range result.Wanted {
+		firstOrder = earliest(firstOrder, v.Order)
+	}
 	for _, c := range s.settings {
 		if c.kind == InputSize && (added[c.to] || removed[c.from]) {
 			c.kind = Depth
 		}
+		for _, stack := range lengths[:min(len(lengths), maxSettings)] {
+			grown := int64(stack.Wanted - stack.Saved)
+			counts := c.from == int64(stack.Saved) && c.to == int64(stack.Wanted)
+			joins := c.kind == InputSize && grown != 0 && (c.to-c.from)%grown == 0 && (added[(c.to-c.from)/grown] || removed[(c.to-c.from)/grown]) &&
+				(c.firstInput == 0 || c.firstInput > firstOrder)
+			if counts && c.kind != Vocabulary && isGate(c.variables[0], stack) || joins {
+				c.kind = Depth
+			}
+		}
 	}
+}
+
+// isGate reports whether the variable may choose among the stack's layers: it
+// lies directly beside them, or is named so.
+func isGate(v *match.Variable, stack *match.Stack) bool {
+	scope := commonScope(stack.Pattern, stack.Pattern)
+	lower := strings.ToLower(v.Path)
+	return scope != "" && strings.HasPrefix(v.Path, scope) && strings.Count(v.Path[len(scope):], "/") == 0 ||
+		strings.Contains(lower, "gat") || strings.Contains(lower, "rout") || strings.Contains(lower, "mix")
+}
+
+func sortedStacks(stacks map[*match.Stack]bool) []*match.Stack {
+	return slices.SortedFunc(maps.Keys(stacks), func(a, b *match.Stack) int {
+		return cmp.Or(strings.Compare(a.Pattern, b.Pattern), a.Saved-b.Saved, a.Wanted-b.Wanted)
+	})
 }
 
 // kindInName finds the setting whose sizes a scope's two names hold.

@@ -163,6 +163,12 @@ func pairTwins(wanted, saved []unit, varied bool) []guess {
 		case !wantNumbered && !savedNumbered, wantNumbered != savedNumbered && !varied:
 			confidence = Medium
 		}
+		if !wantNumbered || !savedNumbered {
+			akin := byKinship(wanted, saved)
+			if akin != nil && (confidence == Low || !slices.EqualFunc(akin, saved, func(a, b unit) bool { return a.at == b.at })) {
+				saved, confidence = akin, Medium
+			}
+		}
 	}
 	var rivals []*node
 	for _, u := range saved[:min(len(saved), maxCandidates)] {

@@ -34,6 +34,13 @@ var scopeWords = map[string]string{
 	"q": "query", "k": "key", "v": "value",
 }
 
+// shortWords are spelled out before the words of two paths are compared.
+var shortWords = map[string]string{
+	"dw": "depthwise", "pw": "pointwise", "enc": "encoder", "dec": "decoder", "gen": "generator", "disc": "discriminator",
+	"attn": "attention", "att": "attention", "fw": "forward", "bw": "backward", "src": "source", "tgt": "target",
+	"q": "query", "k": "key", "v": "value", "emb": "embedding", "embed": "embedding", "embeddings": "embedding",
+}
+
 // automaticNames are given by a library, which numbers them in the order of
 // creation. They are spelled as the library does, with \x00 for a number.
 var automaticNames = set("dense", "conv1d", "conv2d", "conv3d", "conv2d_transpose", "conv1d_transpose",

@@ -94,7 +94,7 @@ func (m *matcher) pairFamilies(wanted, saved family, kind ChangeKind, t trail) {
 	}
 	automatic := family{saved[0], wanted[len(wanted)-1]}.automatic() ||
 		family{wanted[0], saved[len(saved)-1]}.automatic() || wanted.automatic() || saved.automatic()
-	sized := !automatic && saved.sized() && (wanted.sized() || m.blind)
+	sized := !automatic && (saved.sized() && (wanted.sized() || m.blind) || len(wanted)+len(saved) == 2 && followsSize(wanted[0], saved[0]))
 	var a alignment
 	var stack *Stack
 	switch {
@@ -120,7 +120,7 @@ func (m *matcher) pairFamilies(wanted, saved family, kind ChangeKind, t trail) {
 		case want.name == source.name:
 		case renumbered && sized:
 			below = below.changed(Sized, want, source)
-		case renumbered && !respelled && !automatic && len(wanted)+len(saved) == 2:
+		case renumbered && !respelled && !automatic && len(wanted)+len(saved) == 2 && !isNumberedClass(want.name):
 			below = below.changed(Moved, want, source)
 		case renumbered && !respelled:
 			below = below.changed(Renumbered, want, source)
@@ -147,6 +147,31 @@ func (f family) sized() bool {
 		}
 		return true
 	})
+}
+
+// followsSize reports whether a number changed just as a size did: softmax2 to softmax5.
+func followsSize(want, saved *node) bool {
+	if want.numbers == saved.numbers || want.free != saved.free {
+		return false
+	}
+	sources := slices.Collect(saved.freeLeaves())
+	for k, leaf := range slices.Collect(want.freeLeaves()) {
+		for axis, size := range leaf.variable.Shape {
+			old := sources[k].variable.Shape
+			for place, number := range want.numbers {
+				if axis < len(old) && size != old[axis] && size == int64(number) && old[axis] == int64(saved.numbers[place]) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// isNumberedClass spots MlpBlock_3, a class's name with a library's counter.
+func isNumberedClass(name string) bool {
+	base, _ := cutSuffix(name)
+	return base != name && isClassName(base) && !strings.Contains(base, "_")
 }
 
 // surplus says that a variable's layer had no partner among its siblings.

@@ -22,28 +22,20 @@ func (m *matcher) doubtResized(changed []*Variable) {
 		if v.Form != Resized || other == nil && wanted[content(source)] == nil {
 			continue
 		}
-		doubt := newDoubt(v.leaf, slices.DeleteFunc([]*node{source, other}, func(n *node) bool { return n == nil }))
-		layer := []*node{v.leaf}
-		if v.leaf.parent.size <= 4 {
-			layer = v.leaf.parent.children
-		}
-		for _, leaf := range layer {
-			if sibling := leaf.variable; sibling != nil && sibling.Confidence == High {
-				sibling.Confidence, sibling.Doubt = Medium, doubt
-			}
-		}
+		v.doubtLayer(newDoubt(v.leaf, slices.DeleteFunc([]*node{source, other}, func(n *node) bool { return n == nil })))
 	}
 }
 
 // doubtMovedTwins doubts equal, automatically numbered layers that moved to a
-// scope, if one more like them is left over elsewhere: numbers start again in
+// scope, if one more like them is unsettled elsewhere: numbers start again in
 // each scope, so it may be any of them.
 func (m *matcher) doubtMovedTwins() {
 	leftovers := map[uint64][]*node{}
-	for _, root := range []*node{m.wanted.root, m.saved.root} {
-		for leaf := range root.freeLeaves() {
-			if layer := leaf.parent; layer.stem.automatic && len(leftovers[layer.signature]) < maxCandidates {
-				leftovers[layer.signature] = append(leftovers[layer.signature], layer.parent)
+	for _, variables := range [][]*Variable{m.wanted.variables, m.saved.variables} {
+		for _, v := range variables {
+			layer, unsettled := v.leaf.parent, !v.Used || v.Sources != nil && v.Confidence < High
+			if scopes := leftovers[layer.signature]; unsettled && layer.stem.automatic && len(scopes) < maxCandidates && !slices.Contains(scopes, layer.parent) {
+				leftovers[layer.signature] = append(scopes, layer.parent)
 			}
 		}
 	}
@@ -77,6 +69,38 @@ func (m *matcher) doubtPositions() {
 		layer, source := v.leaf.parent, v.Sources[0].leaf.parent
 		if layer.stem.automatic && source.parent != nil && layer.parent.free+source.parent.free > 0 || layer.numbers != source.numbers && v.Form == Same {
 			v.Confidence, v.Doubt = Medium, newDoubt(layer, []*node{source})
+		}
+	}
+}
+
+// doubtReshuffle doubts resized, automatically numbered layers if one of them
+// kept its width before and does not now, or the reverse. Unless that is all that
+// changed, a layer that came or went explains it as well.
+func (m *matcher) doubtReshuffle() {
+	keepsWidth := func(v *Variable) bool { return v.Shape[len(v.Shape)-1] == v.Shape[len(v.Shape)-2] }
+	positional := func(v *Variable) bool { return v.Form == Resized && v.leaf.parent.stem.automatic }
+	flips := slices.ContainsFunc(m.wanted.variables, func(v *Variable) bool {
+		return positional(v) && len(v.Shape) >= 2 && keepsWidth(v) != keepsWidth(v.Sources[0])
+	})
+	if !flips || m.wanted.root.free+m.saved.root.free == 0 && !m.hiddenSizeChanged() {
+		return
+	}
+	for _, v := range m.wanted.variables {
+		if positional(v) {
+			v.doubtLayer(newDoubt(v.leaf.parent, []*node{v.Sources[0].leaf.parent}))
+		}
+	}
+}
+
+// doubtLayer doubts the variable together with its layer's others.
+func (v *Variable) doubtLayer(doubt *Doubt) {
+	layer := []*node{v.leaf}
+	if v.leaf.parent.size <= 4 {
+		layer = v.leaf.parent.children
+	}
+	for _, leaf := range layer {
+		if sibling := leaf.variable; sibling != nil && sibling.Confidence == High {
+			sibling.Confidence, sibling.Doubt = Medium, doubt
 		}
 	}
 }

@@ -147,7 +147,7 @@ func compareMoves(a, b *move) int {
 	if a.score != b.score {
 		return b.score - a.score
 	}
-	return cmp.Compare(b.sharedWords(), a.sharedWords())
+	return kinship(b.want, b.saved) - kinship(a.want, a.saved)
 }
 
 func features(anchor *node) map[uint64]*feature {
@@ -200,18 +200,6 @@ func (mv *move) overlaps(other *move) bool {
 }
 
 func related(a, b *node) bool { return a.within(b) || b.within(a) }
-
-// sharedWords counts the words that the two scopes' own paths have in common.
-func (mv *move) sharedWords() (count int) {
-	if mv.matrices < 2 {
-		return 0
-	}
-	saved := words(mv.saved.path)
-	for _, word := range words(mv.want.path) {
-		count += btoi(slices.Contains(saved, word))
-	}
-	return count
-}
 
 // weigh judges a move by its own evidence, rivals aside.
 func (m *matcher) weigh(mv *move, r region) (confidence Confidence, plausible bool) {
@@ -267,13 +255,11 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 		case !sameWant && !sameSaved:
 			continue
 		case compareMoves(rival, mv) <= 0:
-			// A coin toss must not make the twin that remains look certain.
 			confidence = Low
-			if sameWant {
-				rival.saved.passedOverFor = mv.saved
-			} else {
-				rival.want.passedOverFor = mv.saved
-			}
+			rival.passOver(mv, Low)
+		case rival.score == mv.score && mv.matrices < 2:
+			confidence = min(confidence, Medium) // a word says little of a single layer
+			rival.passOver(mv, Medium)
 		case rival.score == mv.score || perfect:
 			continue // the scopes' own names, or a flawless fit, decide
 		default:
@@ -283,8 +269,8 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 			candidates = append(candidates, rival.saved)
 		}
 	}
-	if other := cmp.Or(mv.saved.passedOverFor, mv.want.passedOverFor); other != nil && other != mv.saved {
-		confidence, candidates = Low, append(candidates, other)
+	if toss := cmp.Or(mv.saved.passedOver, mv.want.passedOver); toss != nil && toss.winner != mv.saved {
+		confidence, candidates = min(confidence, toss.confidence), append(candidates, toss.winner)
 	}
 	if hasTwinLeftBehind(mv) {
 		confidence = min(confidence, Medium)
@@ -292,6 +278,23 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 	before := mv.want.free
 	m.descend(mv.want, mv.saved, r.trail.changed(Moved, mv.want, mv.saved).doubted(confidence, mv.want, candidates...))
 	return mv.want.free < before
+}
+
+// toss is a choice between twins that a scope lost.
+type toss struct {
+	winner     *node
+	confidence Confidence
+}
+
+// passOver keeps a guess from making the twin that remains look certain.
+func (mv *move) passOver(winner *move, confidence Confidence) {
+	loser := mv.want
+	if mv.want == winner.want {
+		loser = mv.saved
+	}
+	if loser.passedOver == nil || confidence <= loser.passedOver.confidence {
+		loser.passedOver = &toss{winner.saved, confidence}
+	}
 }
 
 // hasTwinLeftBehind reports whether the move takes a layer that an alignment

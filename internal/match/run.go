@@ -2,8 +2,6 @@ package match
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"sync"
 )
 
@@ -59,8 +57,10 @@ func newDoubt(want *node, candidates []*node) *Doubt {
 func run(ctx context.Context, in Input, byName bool) (*Result, error) {
 	m := &matcher{ctx: ctx, partial: in.Partial, blind: lacksShapes(in.Saved) || lacksShapes(in.Wanted), similarities: map[[2]uint64]int{}}
 	together(func() { m.saved = fold(in.Saved, byName) }, func() { m.wanted = fold(in.Wanted, byName) })
-	respellPhrases(m.saved, m.wanted)
-	respellPhrases(m.wanted, m.saved)
+	for _, respell := range []func(s, other *side){respellDots, respellPhrases} {
+		respell(m.saved, m.wanted)
+		respell(m.wanted, m.saved)
+	}
 	plant := func(s *side) func() {
 		return func() { s.root = (&builder{blind: m.blind}).build(s.variables) }
 	}
@@ -100,6 +100,7 @@ func (m *matcher) infer(read []int) {
 	m.settleForms()
 	m.doubtMovedTwins()
 	m.doubtPositions()
+	m.doubtReshuffle()
 	m.noteLookAlikes()
 }
 
@@ -165,22 +166,4 @@ func lacksShapes(entries []Entry) bool {
 		}
 	}
 	return 2*unknown > len(entries)
-}
-
-// respellPhrases gives one side the phrases that only the other side uses.
-func respellPhrases(s, other *side) {
-	uses := func(s *side, phrase string) bool {
-		return slices.ContainsFunc(s.variables, func(v *Variable) bool { return strings.Contains(v.Path, phrase) })
-	}
-	if !uses(other, "self_attention_layer_norm") {
-		return // every phrase belongs to the port that introduced this scope
-	}
-	for _, phrase := range phrases {
-		old, replacement := "/"+phrase.old+"/", "/"+phrase.new+"/"
-		if uses(other, replacement[1:]) && !uses(other, old) {
-			for _, v := range s.variables {
-				v.Path = strings.Replace(v.Path, old, replacement, 1)
-			}
-		}
-	}
 }

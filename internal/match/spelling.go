@@ -147,7 +147,7 @@ func (m *matcher) pairByWords(r region) {
 	var patterns []string
 	for leaf := range r.want.freeLeaves() {
 		pattern, numbered := wordsOf(leaf, r.want)
-		if w, s := wanted[numbered], saved[numbered]; len(w) == 1 && len(s) == 1 && leaf.signature == s[0].signature {
+		if w, s := wanted[numbered], saved[numbered]; len(w) == 1 && len(s) == 1 && sameValueCount(leaf, s[0]) {
 			if groups[pattern] = append(groups[pattern], [2]*node{leaf, s[0]}); len(groups[pattern]) == 1 {
 				patterns = append(patterns, pattern)
 			}
@@ -161,6 +161,12 @@ func (m *matcher) pairByWords(r region) {
 			}
 		}
 	}
+}
+
+// sameValueCount accepts equal shapes, and a transposed matrix.
+func sameValueCount(a, b *node) bool {
+	x, y := a.variable.Shape, b.variable.Shape
+	return a.signature == b.signature || len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
 }
 
 func indexByWords(root *node) (leaves map[string][]*node, counts map[string]int) {
@@ -189,4 +195,32 @@ func wordsOf(leaf, root *node) (pattern, numbered string) {
 	slices.Sort(letters)
 	pattern = strings.Join(letters, " ")
 	return pattern, pattern + " " + strings.Join(digits, " ")
+}
+
+// respellDots takes dots for slashes on a side that has PyTorch's keys, if the other has scopes.
+func respellDots(s, other *side) {
+	if !s.uses("/") && other.uses("/") {
+		for _, v := range s.variables {
+			v.Path = strings.ReplaceAll(v.Path, ".", "/")
+		}
+	}
+}
+
+func (s *side) uses(text string) bool {
+	return slices.ContainsFunc(s.variables, func(v *Variable) bool { return strings.Contains(v.Path, text) })
+}
+
+// respellPhrases gives one side the phrases that only the other side uses.
+func respellPhrases(s, other *side) {
+	if !other.uses("self_attention_layer_norm") {
+		return // every phrase belongs to the port that introduced this scope
+	}
+	for _, phrase := range phrases {
+		old, replacement := "/"+phrase.old+"/", "/"+phrase.new+"/"
+		if other.uses(replacement[1:]) && !other.uses(old) {
+			for _, v := range s.variables {
+				v.Path = strings.Replace(v.Path, old, replacement, 1)
+			}
+		}
+	}
 }

@@ -14,16 +14,17 @@ const maxDepth = 48
 
 // node is a scope, or with variable set a leaf.
 type node struct {
-	path, name    string
-	stem          *stem
-	parent        *node
-	children      []*node // by kind, stem and numbers, so that numbered siblings are adjacent
-	variable      *Variable
-	partner       *node
-	passedOverFor *node  // the saved scope of a coin toss that it lost
-	signature     uint64 // of the names and shapes below it, but not their numbers
-	numbers       numbers
-	size, free    int32 // variables below it, and those not yet paired
+	path, name string
+	stem       *stem
+	parent     *node
+	children   []*node // by kind, stem and numbers, so that numbered siblings are adjacent
+	variable   *Variable
+	partner    *node
+	passedOver *toss
+	words      *[]string // of its path, once asked for
+	signature  uint64    // of the names and shapes below it, but not their numbers
+	numbers    numbers
+	size, free int32 // variables below it, and those not yet paired
 }
 
 // builder makes one side's tree.

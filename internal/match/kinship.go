@@ -1,0 +1,66 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// maxKin is how many twins are compared with each other by their words.
+const maxKin = 64
+
+// kinship counts the words, and the pairs of words in a row, that two paths have in common.
+func kinship(want, source *node) (count int) {
+	wanted, saved := want.pathWords(), source.pathWords()
+	for i, word := range wanted {
+		count += btoi(slices.Contains(saved, word))
+		for j := 1; i > 0 && j < len(saved); j++ {
+			count += btoi(saved[j] == word && saved[j-1] == wanted[i-1])
+		}
+	}
+	return count
+}
+
+// pathWords returns the words of the node's path, with short ones spelled out.
+func (n *node) pathWords() []string {
+	if n.words == nil {
+		all := words(dimensions.Replace(n.path))
+		for i, word := range all {
+			all[i] = cmp.Or(shortWords[word], word)
+		}
+		n.words = &all
+	}
+	return *n.words
+}
+
+// dimensions drops the 2d of conv2d, which would pass for a number.
+var dimensions = strings.NewReplacer("v1d", "v", "v2d", "v", "v3d", "v", "v1D", "v", "v2D", "v", "v3D", "v")
+
+// byKinship returns the saved twins in the order of the wanted ones that they
+// are most akin to, or nil unless each is the other's only first choice.
+func byKinship(wanted, saved []unit) []unit {
+	if len(wanted) > maxKin {
+		return nil
+	}
+	best := func(score func(k int) int) (at int) {
+		top := 0
+		at = -1
+		for k := range wanted {
+			if s := score(k); s > top {
+				top, at = s, k
+			} else if s == top {
+				at = -1
+			}
+		}
+		return at
+	}
+	sorted := make([]unit, len(wanted))
+	for i, w := range wanted {
+		j := best(func(k int) int { return kinship(w.at, saved[k].at) })
+		if j < 0 || best(func(k int) int { return kinship(wanted[k].at, saved[j].at) }) != i {
+			return nil
+		}
+		sorted[i] = saved[j]
+	}
+	return sorted
+}
