@@ -1,0 +1,111 @@
+package match
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+)
+
+// parse reads "dense/kernel:3x8 step:" as a matrix and a scalar.
+func parse(text string) (entries []Entry) {
+	for field := range strings.FieldsSeq(text) {
+		cut := strings.LastIndexByte(field, ':')
+		shape := checkpoint.Shape{}
+		for size := range strings.FieldsFuncSeq(field[cut+1:], func(r rune) bool { return r == 'x' }) {
+			value, _ := strconv.ParseInt(size, 10, 64)
+			shape = append(shape, value)
+		}
+		entries = append(entries, Entry{Tensor: checkpoint.Tensor{Key: field[:cut], DType: checkpoint.Float32, Shape: shape}})
+	}
+	return entries
+}
+
+func TestSources(t *testing.T) {
+	tests := map[string]struct {
+		saved, wanted string
+		renames       []Rename
+		want          map[string]answer
+	}{
+		"an equal key does not outrank a shift": {
+			saved: "dense/kernel:8x8 dense_1/kernel:8x8", wanted: "dense_1/kernel:8x8 dense_2/kernel:8x8",
+			want: map[string]answer{"dense_1/kernel": {"dense/kernel", High}, "dense_2/kernel": {"dense_1/kernel", High}},
+		},
+		"numbers sort as numbers": {
+			saved: "dense_9/kernel:8x8 dense_10/kernel:8x8", wanted: "dense/kernel:8x8 dense_1/kernel:8x8",
+			want: map[string]answer{"dense/kernel": {"dense_9/kernel", High}, "dense_1/kernel": {"dense_10/kernel", High}},
+		},
+		"two nets were built in the other order": {
+			saved:  "dense/kernel:3x5 dense_1/kernel:5x9 dense_2/kernel:9x6 dense_3/kernel:6x1",
+			wanted: "dense/kernel:9x6 dense_1/kernel:6x1 dense_2/kernel:3x5 dense_3/kernel:5x9",
+			want:   map[string]answer{"dense/kernel": {"dense_2/kernel", High}, "dense_3/kernel": {"dense_1/kernel", High}},
+		},
+		"slots and averages follow their variable": {
+			saved:  "a/fc/weights:3x8 a/fc/weights/Adam_1:3x8 a/fc/weights/ExponentialMovingAverage:3x8",
+			wanted: "fc/kernel:3x8 fc/kernel/Adam_1:3x8 fc/kernel/Momentum:3x8",
+			want:   map[string]answer{"fc/kernel/Adam_1": {"a/fc/weights/Adam_1", High}, "fc/kernel/Momentum": {"", High}},
+		},
+		"parts join in the order that the fused name spells": {
+			saved: "att/key/kernel:4x4 att/query/kernel:4x4 att/value/kernel:4x4", wanted: "att/qkv/kernel:4x12",
+			want: map[string]answer{"att/qkv/kernel": {"att/query/kernel + att/key/kernel + att/value/kernel", High}},
+		},
+		"shards are cut anew": {
+			saved:  "emb/weights_0:3x4 emb/weights_1:3x4",
+			wanted: "emb/weights_0:2x4 emb/weights_1:2x4 emb/weights_2:2x4",
+			want:   map[string]answer{"emb/weights_1": {"emb/weights_0 + emb/weights_1", High}, "emb/weights_2": {"emb/weights_1", High}},
+		},
+		"dots stand for slashes": {
+			saved: "net.fc1.weight:6x16 net.fc1.bias:6", wanted: "net/fc1/kernel:16x6 net/fc1/bias:6",
+			want: map[string]answer{"net/fc1/kernel": {"net.fc1.weight", High}},
+		},
+		"twins go by the words that they keep": {
+			saved: "A2B/h0/w:3x4 A2B/h1/w:4x5 B2A/h0/w:3x4 B2A/h1/w:4x5", wanted: "gen_A2B/h0/w:3x4 gen_A2B/h1/w:4x5 gen_B2A/h0/w:3x4 gen_B2A/h1/w:4x5",
+			want: map[string]answer{"gen_A2B/h0/w": {"A2B/h0/w", High}, "gen_B2A/h1/w": {"B2A/h1/w", High}},
+		},
+		"a rename settles twins": {
+			saved: "left/fc/w:3x4 right/fc/w:3x4", wanted: "one/fc/w:3x4 two/fc/w:3x4", renames: []Rename{{"right", "one"}, {"left", "two"}},
+			want: map[string]answer{"one/fc/w": {"right/fc/w", High}, "two/fc/w": {"left/fc/w", High}},
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			got := answers(t, Input{Saved: parse(test.saved), Wanted: parse(test.wanted), Renames: test.renames})
+			for key, want := range test.want {
+				assert.Equal(t, want, got[key], key)
+			}
+		})
+	}
+}
+
+func TestNothingIsHighThatTheFilesLeaveOpen(t *testing.T) {
+	tests := map[string]struct{ saved, wanted, key string }{
+		"both twins renamed":            {"left/a/w:3x4 left/b/w:4x5 right/a/w:3x4 right/b/w:4x5", "up/a/w:3x4 up/b/w:4x5 down/a/w:3x4 down/b/w:4x5", "up/a/w"},
+		"a head of the old one's shape": {"body/kernel:3x8 cls/next/kernel:8x2", "body/kernel:3x8 sentiment/kernel:8x2", "sentiment/kernel"},
+		"one more equal layer": {
+			"dense/kernel:3x8 dense_1/kernel:8x8 dense_2/kernel:8x2", "dense/kernel:3x8 dense_1/kernel:8x8 dense_2/kernel:8x8 dense_3/kernel:8x2", "dense_1/kernel",
+		},
+		"wider, with one layer in and one out": {
+			"dense/kernel:3x8 dense_1/kernel:8x8 dense_2/kernel:8x14 dense_3/kernel:14x5",
+			"dense/kernel:3x16 dense_1/kernel:16x28 dense_2/kernel:28x28 dense_3/kernel:28x5", "dense_1/kernel",
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			got, ok := answers(t, Input{Saved: parse(test.saved), Wanted: parse(test.wanted)})[test.key]
+			require.True(t, ok)
+			assert.Less(t, got.confidence, High)
+		})
+	}
+}
+
+func TestRunStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := Run(ctx, Input{Saved: parse("a/w:1"), Wanted: parse("b/w:1"), Read: []int{-1}})
+	assert.ErrorIs(t, err, context.Canceled)
+}
