@@ -122,6 +122,8 @@ func (f *finder) blameName(kinds []Kind, i int) []Kind {
 	}
 	want, source := &f.Wanted[i], &f.Saved[pair.Sources[0]]
 	switch {
+	case pair.Respelled && f.renumbered && sameLeafStem(want.Key, source.Key):
+		return append(kinds, Numbering) // the optimizer was built again too
 	case pair.Respelled && pair.Role != match.Weight:
 		return append(kinds, TrainingState)
 	case len(kinds) > before:
@@ -132,6 +134,13 @@ func (f *finder) blameName(kinds []Kind, i int) []Kind {
 		return append(kinds, TrainingState)
 	}
 	return append(kinds, Scope)
+}
+
+// sameLeafStem reports whether two keys end in the same name, its number aside.
+func sameLeafStem(a, b string) bool {
+	a, _ = cutNumber(a[strings.LastIndexByte(a, '/')+1:])
+	b, _ = cutNumber(b[strings.LastIndexByte(b, '/')+1:])
+	return a == b
 }
 
 // kindOf says which cause a change of name belongs to.
@@ -152,16 +161,11 @@ func (f *finder) kindOf(change *match.Change, v *match.Variable) Kind {
 			return Numbering
 		}
 	case match.Moved:
-		if saved, wanted := change.Names(); !isLibraryWrapper(saved) && !isLibraryWrapper(wanted) {
+		if saved, wanted := change.Names(); !match.IsLibraryWrapper(saved) && !match.IsLibraryWrapper(wanted) {
 			return Scope
 		}
 	}
 	return Naming
-}
-
-// isLibraryWrapper knows the scopes that RNN cells gained and lost between releases.
-func isLibraryWrapper(name string) bool {
-	return name == "Linear" || strings.HasSuffix(name, "_wrapper") || strings.HasSuffix(name, "Wrapper")
 }
 
 func changesKeras(older, newer []match.Entry) bool {

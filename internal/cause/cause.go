@@ -61,11 +61,12 @@ type Cause struct {
 // finder gathers the entries of each kind of cause.
 type finder struct {
 	Input
-	entries  map[Kind][]int
-	sizes    *sizes
-	stacks   map[*match.Stack]bool // those that are a change of depth
-	keyStyle bool
-	keras    bool // one side is Keras 2, the other Keras 3
+	entries    map[Kind][]int
+	sizes      *sizes
+	stacks     map[*match.Stack]bool // those that are a change of depth
+	keyStyle   bool
+	renumbered bool // numbering is among the causes of the weights
+	keras      bool // one side is Keras 2, the other Keras 3
 }
 
 // writers word each kind of cause.
@@ -89,6 +90,14 @@ func Find(in Input) (causes []Cause, main []int) {
 	f.sizes = explainSizes(in.Match, f.stacks)
 	f.keyStyle = hasObjects(in.Saved) != hasObjects(in.Wanted)
 	f.keras = changesKeras(in.Saved, in.Wanted) || changesKeras(in.Wanted, in.Saved)
+
+	f.renumbered = slices.ContainsFunc(in.Match.Wanted, func(v *match.Variable) bool {
+		change := v.Change
+		for change != nil && f.kindOf(change, v) != Numbering {
+			change = change.Outer
+		}
+		return change != nil && !f.keyStyle
+	})
 
 	mainKinds := f.blameAll()
 	if kind, ok := refusalKinds[in.Verdict.Refusal]; ok {

@@ -65,7 +65,10 @@ func (f *finder) onlyKeysDiffer(c *Cause) bool {
 
 // hedge marks a cause that rests on no certain source.
 func (f *finder) hedge(c *Cause) {
-	if !slices.ContainsFunc(c.Entries, func(i int) bool { return f.Match.Pairs[i].Confidence == match.High }) {
+	if !slices.ContainsFunc(c.Entries, func(i int) bool {
+		pair := &f.Match.Pairs[i]
+		return pair.Confidence == match.High || pair.Variable != nil && pair.Variable.Confidence == match.High
+	}) {
 		c.Summary = "it seems that " + c.Summary
 	}
 }
@@ -139,6 +142,9 @@ func (f *finder) naming(c *Cause) {
 		c.Rules, c.Evidence = nil, f.examples(c, 2)
 		c.Advice = []string{"load it with the Keras that wrote it (the tf_keras package is Keras 2), or convert the checkpoint"}
 	case len(c.Rules) > 0:
+		// A word that was respelled says more than a wrapper that came or went.
+		slices.SortStableFunc(c.Rules, func(a, b Rule) int { return strings.Count(a.From, "*") - strings.Count(b.From, "*") })
+		c.Evidence = ruleLines(c.Rules)
 		from, to := c.Rules[0].From, c.Rules[0].To
 		if len(c.Rules) > 1 {
 			from, to = from+"` and `"+c.Rules[1].From, to+"` and `"+c.Rules[1].To

@@ -106,9 +106,14 @@ func isNumbered(change *match.Change) bool {
 	return change.Kind == match.Renumbered || change.Kind == match.Rebuilt
 }
 
+// isMove reports whether a change leads from one scope to another.
+func isMove(change *match.Change) bool {
+	return change.Kind == match.Moved || change.Kind == match.Untied || change.Kind == match.Respelled && !change.InPlace()
+}
+
 // sides returns the two texts of a change: paths for a move, otherwise names.
 func sides(change *match.Change) (from, to string) {
-	if change.Kind == match.Moved || change.Kind == match.Untied {
+	if isMove(change) {
 		return change.Paths()
 	}
 	return change.Names()
@@ -144,7 +149,7 @@ func (g *ruleGroup) rule() Rule {
 	first := g.changes[0]
 	rule := Rule{From: pattern(froms), To: pattern(tos), Variables: g.variables}
 	switch {
-	case first.Kind != match.Moved && first.Kind != match.Untied:
+	case !isMove(first):
 		rule.In = strings.TrimSuffix(scope, "/")
 	case first.OfScope():
 		rule.From, rule.To = strings.TrimPrefix(rule.From+"/*", "/"), strings.TrimPrefix(rule.To+"/*", "/")

@@ -123,12 +123,18 @@ func useOf(v *match.Variable, axis int, outputsFirst bool) use {
 		return asPositions
 	case isTable:
 		return asTokens
-	case axis == last || outputsFirst:
+	case axis == last || outputsFirst || last == 1 && isTransitions(lower):
 		return asOutput
 	case axis == last-1 || last == 2 && axis == 0 && v.Shape[0] > 11:
 		return asInput
 	}
 	return asWindow
+}
+
+// isTransitions spots a CRF's matrix, which has a row and a column for each class.
+func isTransitions(path string) bool {
+	leaf := path[strings.LastIndexByte(path, '/')+1:]
+	return strings.Contains(leaf, "transition") || strings.Contains(leaf, "trans_") || leaf == "trans" || strings.Contains(leaf, "crf") || leaf == "chain_kernel"
 }
 
 func (c *setting) note(v *match.Variable, u use) {

@@ -46,10 +46,12 @@ func (m *matcher) align(wanted, saved family, automatic bool) alignment {
 			return a
 		}
 	}
-	if !automatic {
-		if a := alignChosenNumbers(wanted, saved); a != nil {
-			return a
-		}
+	shortcut := alignChosenNumbers
+	if automatic {
+		shortcut = rotation
+	}
+	if a := shortcut(wanted, saved); a != nil {
+		return a
 	}
 	wantedNames, savedNames := wanted.chosenNames(), saved.chosenNames()
 	a := bestAlignment(len(wanted), len(saved), gapScore, func(i, j int) int {

@@ -49,14 +49,15 @@ func (m *matcher) pairByContent(r region) {
 			return
 		}
 		guesses := guessByContent(units(r.want), units(r.saved))
-		paired, matrices, renamed := 0, 0, 0
+		paired, matrices, renamed, namesakes := 0, 0, 0, 0
 		for _, g := range guesses {
+			namesakes += btoi(!g.renames() && g.want.at.variable == nil)
 			for _, leaf := range g.want.leaves {
 				isMatrix := len(leaf.variable.Shape) >= 2
 				paired, matrices, renamed = paired+1, matrices+btoi(isMatrix), renamed+btoi(isMatrix && g.renames())
 			}
 		}
-		joint := matrices >= 2 && 10*paired >= 6*int(min(r.want.free, r.saved.free)) && 10*paired >= 3*int(max(r.want.free, r.saved.free))
+		joint := max(matrices, namesakes) >= 2 && 10*paired >= 6*int(min(r.want.free, r.saved.free)) && 10*paired >= 3*int(max(r.want.free, r.saved.free))
 		for _, g := range guesses {
 			if joint {
 				if renamed < 2 && g.renames() {

@@ -64,8 +64,8 @@ func copiesOf(many, one *node) (pairs []copyPair, ok bool) {
 	return pairs, true
 }
 
-// stackable reports whether a second copy could take the first one's output,
-// in which case it may as well be more layers.
+// stackable reports whether a second copy may as well be one more block: it
+// could take the first one's output, and has no more sizes than a block does.
 func stackable(n *node) bool {
 	var inputs, outputs []int64
 	for leaf := range n.freeLeaves() {
@@ -75,7 +75,8 @@ func stackable(n *node) bool {
 	}
 	slices.Sort(inputs)
 	slices.Sort(outputs)
-	return slices.Equal(slices.Compact(inputs), slices.Compact(outputs))
+	inputs, outputs = slices.Compact(inputs), slices.Compact(outputs)
+	return len(inputs) <= 2 && slices.Equal(inputs, outputs)
 }
 
 func sameTree(a, b *node) bool {
@@ -89,6 +90,17 @@ func (m *matcher) mirror(want, saved *node, t trail) {
 	}
 	for i, child := range want.children {
 		m.mirror(child, saved.children[i], t)
+	}
+}
+
+// share gives a twin of a paired scope the same sources, as when two streams
+// start from one pretrained net.
+func (m *matcher) share(twin, paired *node, t trail) {
+	if v := paired.variable; v != nil && len(v.Sources) == 1 && twin.free > 0 {
+		m.link(twin, v.Sources[0].leaf, t)
+	}
+	for i, child := range twin.children {
+		m.share(child, paired.children[i], t)
 	}
 }
 

@@ -90,6 +90,13 @@ func doubtRescaledShift(a alignment, wanted, saved family) {
 	if outputs(wanted[0]) == outputs(saved[0]) || len(wanted) == len(saved) && !a.hasGap() {
 		return
 	}
+	exact := 0
+	for i, c := range a {
+		exact += btoi(c.saved >= 0 && wanted[i].signature == saved[c.saved].signature)
+	}
+	if exact == min(len(wanted), len(saved)) && exact > 2 {
+		return // one side is whole within the other
+	}
 	for i := range a {
 		if i > 0 || a[i].saved != 0 {
 			a[i].doubt(Medium, min(i, len(saved)-1))

@@ -7,7 +7,7 @@ import (
 )
 
 // maxParts is the most pieces that a fused variable may have.
-const maxParts = 8
+const maxParts = 64
 
 // fuse finds a variable that is several on the other side, such as qkv and
 // query, key and value.
@@ -27,6 +27,19 @@ func (m *matcher) fuse(r region) {
 			}
 		}
 	}
+}
+
+// pairWholeWithPieces pairs emb with emb_0, emb_1 and so on, if they add up to it.
+func (m *matcher) pairWholeWithPieces(wanted, saved family, t trail) bool {
+	if m.blind || wanted[0].variable == nil || saved[0].variable == nil || min(len(wanted), len(saved)) > 1 || len(wanted) == len(saved) {
+		return false
+	}
+	if len(saved) == 1 {
+		m.split(saved[0], slices.Clone(wanted), t)
+	} else {
+		m.join(wanted[0], slices.Clone(saved), t)
+	}
+	return wanted[0].free == 0
 }
 
 func groupLeaves(root *node, key func(leaf, root *node) string) (groups map[string][]*node, order []string) {
@@ -106,7 +119,7 @@ func arrange(whole *node, parts []*node) (axis int, confidence Confidence, ok bo
 	switch {
 	case named && len(spelled) == len(parts):
 		return axis, High, true
-	case named || parts[0].variable.Order > 0 || parts[0].parent.stem == parts[1].parent.stem && parts[0].parent != parts[1].parent:
+	case named || parts[0].variable.Order > 0 || template(parts[0]) == template(parts[1]):
 		return axis, Medium, true
 	}
 	return axis, Low, true

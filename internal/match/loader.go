@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ func (m *matcher) pin(renames []Rename) error {
 	renames = slices.Clone(renames)
 	slices.SortStableFunc(renames, func(a, b Rename) int { return len(b.New) - len(a.New) })
 	m.pinned = map[int]int{}
+	fed := map[*node]*node{} // the first wanted scope that each saved one feeds
 	for _, rename := range renames {
 		savedEntry, saved := m.saved.resolve(rename.Old)
 		wantedEntry, want := m.wanted.resolve(rename.New)
@@ -26,8 +28,10 @@ func (m *matcher) pin(renames []Rename) error {
 			problem = fmt.Sprintf("the model has no scope or key %q", rename.New)
 		case saved == nil || want == nil || (saved.variable == nil) != (want.variable == nil):
 			problem = "one side names a scope, the other a key"
-		case !m.pinNodes(want, saved):
+		case !m.pinNodes(want, saved, fed[saved]):
 			problem = "it pairs no variable"
+		default:
+			fed[saved] = cmp.Or(fed[saved], want)
 		}
 		if problem != "" {
 			return fmt.Errorf("rename %q: %s", rename.Old+"="+rename.New, problem)
@@ -36,8 +40,8 @@ func (m *matcher) pin(renames []Rename) error {
 	return nil
 }
 
-// pinNodes reports whether anything was paired.
-func (m *matcher) pinNodes(want, saved *node) bool {
+// pinNodes reports whether anything was paired. The saved node may already feed a twin.
+func (m *matcher) pinNodes(want, saved, twin *node) bool {
 	t, before := trail{confidence: High}, want.free
 	if want.path != saved.path {
 		kind := Moved
@@ -48,8 +52,10 @@ func (m *matcher) pinNodes(want, saved *node) bool {
 	}
 	if want.variable != nil && want.free > 0 {
 		m.link(want, saved, t)
+	} else if twin != nil && sameTree(want, twin) {
+		m.share(want, twin, t)
 	} else if saved.free == 0 && sameTree(want, saved) && want.free == want.size {
-		m.mirror(want, saved, t) // one saved scope may feed several wanted ones
+		m.mirror(want, saved, t)
 	} else {
 		m.descend(want, saved, t)
 	}

@@ -147,6 +147,11 @@ func (c *Change) Names() (saved, wanted string) { return c.saved.name, c.want.na
 // Paired returns how many variables below the saved path are the source of any.
 func (c *Change) Paired() int { return int(c.saved.size - c.saved.free) }
 
+// InPlace reports whether the two paths lie in scopes that were paired.
+func (c *Change) InPlace() bool {
+	return c.want.parent == nil || c.saved.parent == nil || c.want.parent.partner == c.saved.parent || c.saved.parent.partner == c.want.parent
+}
+
 // OfScope reports whether the change applies to everything below its paths.
 func (c *Change) OfScope() bool { return c.want.variable == nil }
 

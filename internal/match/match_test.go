@@ -67,6 +67,14 @@ func TestSources(t *testing.T) {
 			saved: "A2B/h0/w:3x4 A2B/h1/w:4x5 B2A/h0/w:3x4 B2A/h1/w:4x5", wanted: "gen_A2B/h0/w:3x4 gen_A2B/h1/w:4x5 gen_B2A/h0/w:3x4 gen_B2A/h1/w:4x5",
 			want: map[string]answer{"gen_A2B/h0/w": {"A2B/h0/w", High}, "gen_B2A/h1/w": {"B2A/h1/w", High}},
 		},
+		"one scope feeds two": {
+			saved: "vgg/a/w:3x4 vgg/fc/w:4x9", wanted: "left/a/w:3x4 right/a/w:3x4", renames: []Rename{{"vgg", "left"}, {"vgg", "right"}},
+			want: map[string]answer{"left/a/w": {"vgg/a/w", High}, "right/a/w": {"vgg/a/w", High}},
+		},
+		"numbered pieces add up to the whole": {
+			saved: "cell/W_0:3x8 cell/W_1:3x8", wanted: "cell/W:6x8",
+			want: map[string]answer{"cell/W": {"cell/W_0 + cell/W_1", Medium}},
+		},
 		"a rename settles twins": {
 			saved: "left/fc/w:3x4 right/fc/w:3x4", wanted: "one/fc/w:3x4 two/fc/w:3x4", renames: []Rename{{"right", "one"}, {"left", "two"}},
 			want: map[string]answer{"one/fc/w": {"right/fc/w", High}, "two/fc/w": {"left/fc/w", High}},

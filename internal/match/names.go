@@ -232,3 +232,8 @@ func IsEmbedding(path string) bool {
 	}
 	return false
 }
+
+// IsLibraryWrapper knows the scopes that RNN cells gained and lost between releases.
+func IsLibraryWrapper(name string) bool {
+	return name == "Linear" || strings.HasSuffix(name, "_wrapper") || strings.HasSuffix(name, "Wrapper")
+}

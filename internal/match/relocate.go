@@ -211,7 +211,7 @@ func (m *matcher) weigh(mv *move, r region) (confidence Confidence, plausible bo
 	complete := mv.names == wantFree && mv.names == savedFree
 	everything := complete && mv.want.free == m.wanted.root.size && mv.saved.free == m.saved.root.size
 	insideLayer := wraps && complete && mv.shapes == mv.names && r.want.parent != nil && r.want.name != "" &&
-		mv.want.free == r.want.size && mv.saved.free == r.saved.size
+		(mv.want.free == r.want.size && mv.saved.free == r.saved.size || IsLibraryWrapper(mv.want.name) || IsLibraryWrapper(mv.saved.name))
 	switch {
 	case everything && (mv.shapes > 0 || mv.distinctive), insideLayer:
 		confidence = High
@@ -244,6 +244,7 @@ func isInsidePair(n, root *node) bool {
 // whether that paired anything.
 func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) bool {
 	candidates := []*node{mv.saved}
+	var twins []*node // of the wanted scope
 	perfect := mv.shapes == int(mv.want.free) && mv.shapes == int(mv.saved.free)
 	for _, rival := range all {
 		if 10*rival.score < 8*mv.score {
@@ -256,7 +257,9 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 			continue
 		case compareMoves(rival, mv) <= 0:
 			confidence = Low
-			rival.passOver(mv, Low)
+			if rival.passOver(mv, Low); sameSaved && mv.matrices >= 2 && sameTree(rival.want, mv.want) {
+				twins = append(twins, rival.want)
+			}
 		case rival.score == mv.score && mv.matrices < 2:
 			confidence = min(confidence, Medium) // a word says little of a single layer
 			rival.passOver(mv, Medium)
@@ -277,6 +280,11 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 	}
 	before := mv.want.free
 	m.descend(mv.want, mv.saved, r.trail.changed(Moved, mv.want, mv.saved).doubted(confidence, mv.want, candidates...))
+	for _, twin := range twins {
+		if len(candidates) == 1 && twin.free == twin.size {
+			m.share(twin, mv.want, r.trail.changed(Moved, twin, mv.saved).doubted(confidence, twin, candidates...))
+		}
+	}
 	return mv.want.free < before
 }
 

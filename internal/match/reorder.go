@@ -1,7 +1,32 @@
 package match
 
-// reorder handles layers that were built in another order, as when a GAN's two
-// nets change places. It applies where the layers that an alignment resized or
+// maxRotated bounds the search for a rotation, which is quadratic at worst.
+const maxRotated = 1024
+
+// rotation aligns families in which two nets changed places, or returns nil.
+func rotation(wanted, saved family) (found alignment) {
+	count := len(wanted)
+	for shift := 2; shift < count-1 && count == len(saved) && count <= maxRotated; shift++ {
+		i := 0
+		for i < count && wanted[i].signature == saved[(i+shift)%count].signature {
+			i++
+		}
+		if i < count {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = byRank(count)
+		for i := range found {
+			found[i].saved = (i + shift) % count
+		}
+	}
+	return found
+}
+
+// reorder handles layers that were built in another order.
+// It applies where the layers that an alignment resized or
 // left out all have exact counterparts among each other; where only some do, it
 // doubts those.
 func reorder(a alignment, wanted, saved family) {

@@ -96,6 +96,7 @@ func (m *matcher) infer(read []int) {
 	m.eachRegion(m.untie, m.fuse, m.relocate)
 	m.followAliases(read)
 	m.eachRegion(m.pairByWords, m.pairWrappedFamilies, m.pairByContent)
+	m.extendHabits()
 	m.promoteRepeatedRenames()
 	m.settleForms()
 	m.doubtMovedTwins()

@@ -62,7 +62,12 @@ func hasDistinctNames(entries []Entry) bool {
 func (s *side) path(i int) string {
 	switch e := &s.entries[i]; {
 	case e.Object == nil:
-		return strings.TrimSuffix(e.Key, ":0")
+		key := strings.TrimSuffix(e.Key, ":0")
+		// tensorpack has no other name for a batch norm's statistics.
+		if strings.HasSuffix(key, "/mean/EMA") || strings.HasSuffix(key, "/variance/EMA") {
+			return strings.TrimSuffix(key, "/EMA")
+		}
+		return key
 	case s.byName && !e.Object.State:
 		return e.Object.Name
 	default:
