@@ -62,6 +62,11 @@ func TestOneChangeIsOneCauseWithBothValues(t *testing.T) {
 			"embedding:40x8 fc/kernel:8x8 softmax_w:8x40", "embedding:55x8 fc/kernel:8x8 softmax_w:8x55",
 			"vocabulary: the model is built for 55 tokens, the checkpoint was trained with 40",
 		},
+		{"proj/w:8x9 transitions:9x9", "proj/w:8x17 transitions:17x17", "head: 9 classes saved, 17 wanted"},
+		{
+			"Variable:3x8 Variable/Adam:3x8 beta1_power:", "Variable_1:3x8 Variable_1/Adam:3x8 beta1_power_1:",
+			"numbering: what was saved as `Variable` is numbered `Variable_1` in the model",
+		},
 		{"fc/w:3x8 softmax2/w:8x2", "fc/w:3x8 softmax5/w:8x5", "head: 2 classes saved, 5 wanted"},
 		{
 			"moe/e_0/w:4x4 moe/e_1/w:4x4 moe/gate:4x2", "moe/e_0/w:4x4 moe/e_1/w:4x4 moe/e_2/w:4x4 moe/gate:4x3",

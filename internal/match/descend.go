@@ -94,7 +94,7 @@ func (m *matcher) pairFamilies(wanted, saved family, kind ChangeKind, t trail) {
 	}
 	automatic := family{saved[0], wanted[len(wanted)-1]}.automatic() ||
 		family{wanted[0], saved[len(saved)-1]}.automatic() || wanted.automatic() || saved.automatic()
-	if !automatic && m.pairWholeWithPieces(wanted, saved, t) {
+	if !wanted[0].stem.automatic && m.pairWholeWithPieces(wanted, saved, t) {
 		return
 	}
 	sized := !automatic && (saved.sized() && (wanted.sized() || m.blind) || len(wanted)+len(saved) == 2 && followsSize(wanted[0], saved[0]))

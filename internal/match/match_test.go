@@ -75,6 +75,29 @@ func TestSources(t *testing.T) {
 			saved: "cell/W_0:3x8 cell/W_1:3x8", wanted: "cell/W:6x8",
 			want: map[string]answer{"cell/W": {"cell/W_0 + cell/W_1", Medium}},
 		},
+		"a twin goes with its net when two nets change places": {
+			saved:  "dense/w:3x8 dense_1/w:8x8 dense_2/w:8x4 dense_3/w:7x8 dense_4/w:8x8 dense_5/w:8x1",
+			wanted: "dense/w:7x8 dense_1/w:8x8 dense_2/w:8x1 dense_3/w:3x8 dense_4/w:8x8 dense_5/w:8x4",
+			want:   map[string]answer{"dense_1/w": {"dense_4/w", High}},
+		},
+		"an autoencoder was built twice": {
+			saved:  "Variable:9x5 Variable_1:5x2 Variable_2:2x9",
+			wanted: "Variable:9x5 Variable_1:5x2 Variable_2:2x9 Variable_3:9x5 Variable_4:5x2 Variable_5:2x9",
+			want:   map[string]answer{"Variable_4": {"Variable_1", High}},
+		},
+		"a resized layer follows its siblings' rename": {
+			saved: "h1:3x8 h2:8x8 h3:8x29", wanted: "layer_1/weights:3x8 layer_2/weights:8x8 layer_3/weights:8x34",
+			want: map[string]answer{"layer_3/weights": {"h3", Medium}},
+		},
+		"nested norms become siblings": {
+			saved:  "Conv/w:3x8 Conv/BatchNorm/beta:8 Conv_1/w:8x8 Conv_2/w:8x8 Conv_2/BatchNorm/beta:8",
+			wanted: "conv2d/w:3x8 batch_normalization/beta:8 conv2d_1/w:8x8 conv2d_2/w:8x8 batch_normalization_1/beta:8",
+			want:   map[string]answer{"batch_normalization_1/beta": {"Conv_2/BatchNorm/beta", High}},
+		},
+		"tensorpack's statistics": {
+			saved: "bn/beta:8 bn/mean/EMA:8 bn/variance/EMA:8", wanted: "bn/beta:8 bn/moving_mean:8 bn/moving_variance:8",
+			want: map[string]answer{"bn/moving_mean": {"bn/mean/EMA", High}},
+		},
 		"a rename settles twins": {
 			saved: "left/fc/w:3x4 right/fc/w:3x4", wanted: "one/fc/w:3x4 two/fc/w:3x4", renames: []Rename{{"right", "one"}, {"left", "two"}},
 			want: map[string]answer{"one/fc/w": {"right/fc/w", High}, "two/fc/w": {"left/fc/w", High}},
