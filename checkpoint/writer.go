@@ -12,7 +12,7 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/crc"
 )
 
-// CreateOptions changes what [Create] may replace. Nil means nothing.
+// CreateOptions adjusts [Create]. With nil, nothing is replaced.
 type CreateOptions struct {
 	// Force allows replacing a checkpoint that is already at the prefix.
 	Force bool
@@ -20,6 +20,8 @@ type CreateOptions struct {
 	// their paths are spelled. The files of a Reader that is given to Copy or
 	// Link are protected too.
 	Protect []string
+	// Progress is told how many bytes of tensors have been written so far.
+	Progress func(done int64)
 }
 
 // Writer writes a tensor bundle that TensorFlow 1 and 2 read. Tensors may come
@@ -299,7 +301,13 @@ func (w *Writer) write(fill func(out io.Writer) (checksum uint32, err error)) (p
 		return place{}, err
 	}
 	start := w.data.size
-	checksum, err := fill(w.data)
+	checksum, err := fill(writerFunc(func(data []byte) (int, error) {
+		n, err := w.data.Write(data)
+		if w.out.Progress != nil {
+			w.out.Progress(w.data.size)
+		}
+		return n, err
+	}))
 	return place{offset: start, size: w.data.size - start, shard: w.shard, checksum: checksum}, err
 }
 

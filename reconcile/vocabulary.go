@@ -22,12 +22,12 @@ type vocabularyFile struct {
 
 func (v *vocabulary) paired() bool { return v.old.path != "" && v.new.path != "" }
 
-func (a *analysis) readVocabularies(context.Context) error {
+func (a *analysis) readVocabularies(ctx context.Context) error {
 	a.vocabularies = make([]vocabulary, max(len(a.options.OldVocabs), len(a.options.NewVocabs)))
 	read := func(file *vocabularyFile, paths []string, i int) (err error) {
 		if i < len(paths) {
 			file.path = paths[i]
-			file.tokens, err = vocab.Open(file.path)
+			file.tokens, err = vocab.Open(ctx, file.path)
 		}
 		return err
 	}
@@ -40,7 +40,10 @@ func (a *analysis) readVocabularies(context.Context) error {
 			return err
 		}
 		if v.paired() {
-			v.mapping = vocab.Map(v.old.tokens, v.new.tokens)
+			var err error
+			if v.mapping, err = vocab.Map(ctx, v.old.tokens, v.new.tokens); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -65,7 +65,7 @@ Exit status: 0 all is well, 1 a problem was found, 2 there is no answer.`,
 	root.SuggestionsMinimumDistance = 2
 	root.PersistentFlags().BoolVar(&out.json, "json", false, "print JSON")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError{cmd, err.Error()} })
-	root.AddCommand(checkCommand(out), lsCommand(out), wantsCommand(out), verifyCommand(out), opsCommand(out), explainCommand(out))
+	root.AddCommand(checkCommand(out), fixCommand(out), lsCommand(out), wantsCommand(out), verifyCommand(out), opsCommand(out), explainCommand(out))
 	return root
 }
 

@@ -102,6 +102,13 @@ func (in *Initializer) Read(dst []float64) (n int, err error) {
 	return len(dst), nil
 }
 
+// Fill sets dst to the elements from start on, all of which must exist.
+func (in *Initializer) Fill(dst []float64, start int64) error {
+	in.next = start
+	_, err := in.Read(dst)
+	return err
+}
+
 // String describes the values, such as "zeros", "0.9" or "uniform in ±0.21".
 func (in *Initializer) String() string {
 	return in.value.String()

@@ -2,75 +2,54 @@
 package vocab
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/sniff"
 )
 
-// MaxBytes is the size of the largest file that is read.
-const MaxBytes = 1 << 30
+// The limits of a file.
+const (
+	maxBytes  = 256 << 20
+	maxTokens = 1 << 24
+)
+
+// checkEvery is how many tokens are handled between two looks at the context.
+const checkEvery = 1 << 14
 
 // Open reads the file's tokens, one for each row.
-func Open(path string) ([]string, error) {
+func Open(ctx context.Context, path string) ([]string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
-		return nil, fmt.Errorf("%s: a vocabulary may have at most %d bytes", path, MaxBytes)
+	tooLarge := fmt.Errorf("%w: the vocabulary %s has more than %d bytes", checkpoint.ErrLimit, path, maxBytes)
+	if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
+		return nil, tooLarge
 	}
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, MaxBytes), unicode.BOMOverride(transform.Nop)))
+	limited := &io.LimitedReader{R: file, N: maxBytes + 1}
+	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	tokens := Parse(string(data))
-	if len(tokens) == 0 {
-		return nil, fmt.Errorf("%s: the vocabulary is empty", path)
+	if limited.N == 0 {
+		return nil, tooLarge
+	}
+	if kind, _ := sniff.Content(data); kind.LFS {
+		return nil, fmt.Errorf("%w: %s is %s, not the vocabulary itself; %s", checkpoint.ErrLFSPointer, path, kind.Name, kind.Advice)
+	}
+	tokens, err := parse(ctx, string(data))
+	if err != nil {
+		return nil, fmt.Errorf("the vocabulary %s: %w", path, err)
 	}
 	return tokens, nil
-}
-
-// Parse reads a token from each line. Quotes and counts are taken off only if
-// every line has them, since a token may itself be a quote or a number.
-func Parse(text string) []string {
-	text = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\r\n")
-	if text == "" {
-		return nil
-	}
-	lines := strings.Split(text, "\n")
-	for _, strip := range []func(string) (string, bool){withoutCount, withoutQuotes} {
-		if !slices.ContainsFunc(lines, func(line string) bool { _, ok := strip(line); return !ok }) {
-			for i, line := range lines {
-				lines[i], _ = strip(line)
-			}
-		}
-	}
-	return lines
-}
-
-func withoutCount(line string) (string, bool) {
-	line = strings.TrimRight(line, " \t")
-	cut := strings.LastIndexAny(line, " \t")
-	if cut < 1 {
-		return "", false
-	}
-	_, err := strconv.ParseFloat(line[cut+1:], 64)
-	return line[:cut], err == nil
-}
-
-func withoutQuotes(line string) (string, bool) {
-	line = strings.Trim(line, " \t")
-	if len(line) < 2 || line[0] != line[len(line)-1] || line[0] != '\'' && line[0] != '"' {
-		return "", false
-	}
-	return line[1 : len(line)-1], true
 }
 
 // Mapping says where each row of a new vocabulary comes from.
@@ -83,22 +62,35 @@ type Mapping struct {
 }
 
 // Map matches tokens. A token that occurs several times is matched in order.
-func Map(before, after []string) Mapping {
-	rows := make(map[string][]int, len(before))
-	for row, token := range before {
-		rows[token] = append(rows[token], row)
+func Map(ctx context.Context, before, after []string) (Mapping, error) {
+	// first holds a token's first unmatched row, plus one; next leads on to its others.
+	first, next := make(map[string]int, len(before)), make([]int, len(before))
+	for row := len(before) - 1; row >= 0; row-- {
+		if row%checkEvery == 0 && ctx.Err() != nil {
+			return Mapping{}, ctx.Err()
+		}
+		next[row], first[before[row]] = first[before[row]], row+1
 	}
 	m := Mapping{Rows: make([]int, len(after))}
 	for row, token := range after {
-		m.Rows[row] = -1
-		if old := rows[token]; len(old) > 0 {
-			m.Rows[row], rows[token] = old[0], old[1:]
+		if row%checkEvery == 0 && ctx.Err() != nil {
+			return Mapping{}, ctx.Err()
+		}
+		old := first[token] - 1
+		if m.Rows[row] = old; old >= 0 {
+			first[token] = next[old]
 			m.Kept++
 		}
-		if m.Rows[row] == row {
+		if old == row {
 			m.InPlace++
 		}
 	}
 	m.New, m.Dropped = len(after)-m.Kept, len(before)-m.Kept
-	return m
+	return m, nil
 }
+
+// OldSize returns the number of old rows.
+func (m *Mapping) OldSize() int { return m.Kept + m.Dropped }
+
+// Changes is false if every row stays as it is.
+func (m *Mapping) Changes() bool { return m.InPlace < len(m.Rows) || m.Dropped > 0 }

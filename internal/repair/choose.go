@@ -1,0 +1,114 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/glob"
+	"github.com/tfreconcile/tfreconcile/internal/match"
+)
+
+// choose marks the entries that the patterns name, with their slots and averages.
+func (d *drafter) choose(flag string, patterns []string) ([]bool, error) {
+	if len(patterns) == 0 {
+		return nil, nil
+	}
+	chosen := make([]bool, len(d.Wanted))
+	for k, pattern := range patterns {
+		found := false
+		for i := range d.Wanted {
+			if d.Matches(patterns[k:k+1], &d.Wanted[i]) {
+				chosen[i], found = true, true
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("%s %q: it matches none of the model's keys; a pattern matches whole keys, so end a scope with /*", flag, pattern)
+		}
+	}
+	d.addCompanions(chosen)
+	return chosen, nil
+}
+
+// addCompanions marks the companions of each variable whose own entries are all marked.
+func (d *drafter) addCompanions(chosen []bool) {
+	whole := map[*match.Variable]bool{}
+	for i := range chosen {
+		if pair := &d.Match.Pairs[i]; chosen[i] && pair.Role == match.Weight && pair.Variable != nil {
+			whole[pair.Variable] = true
+		}
+	}
+	for i := range chosen {
+		if pair := &d.Match.Pairs[i]; !chosen[i] && pair.Role == match.Weight {
+			delete(whole, pair.Variable)
+		}
+	}
+	for i := range chosen {
+		chosen[i] = chosen[i] || whole[d.Match.Pairs[i].Variable]
+	}
+}
+
+// patternsFor returns few patterns that choose the entries, their companions, and nothing else.
+func (d *drafter) patternsFor(entries []int) (patterns []string) {
+	chosen := make([]bool, len(d.Wanted))
+	for _, i := range entries {
+		chosen[i] = true
+	}
+	d.addCompanions(chosen)
+	// A scope serves if it has two of the entries, and none that is not chosen.
+	leaders, members := d.leaders(entries), map[string]int{}
+	for _, i := range leaders {
+		eachScope(label(&d.Wanted[i]), func(scope string) { members[scope]++ })
+	}
+	for i := range d.Wanted {
+		if !chosen[i] {
+			eachScope(d.Wanted[i].Key, func(scope string) { delete(members, scope) })
+			eachScope(label(&d.Wanted[i]), func(scope string) { delete(members, scope) })
+		}
+	}
+	for _, i := range leaders {
+		name := label(&d.Wanted[i])
+		pattern, most := glob.Literal(name), 2
+		eachScope(name, func(scope string) {
+			if members[scope] >= most {
+				pattern, most = glob.Literal(scope)+"*", members[scope]
+			}
+		})
+		patterns = append(patterns, pattern)
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}
+
+// leaders leaves out the entries that come along with another of them.
+func (d *drafter) leaders(entries []int) []int {
+	led := map[*match.Variable]bool{}
+	for _, i := range entries {
+		if pair := &d.Match.Pairs[i]; pair.Role == match.Weight && pair.Variable != nil {
+			led[pair.Variable] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(i int) bool {
+		return d.Match.Pairs[i].Role != match.Weight && led[d.Match.Pairs[i].Variable]
+	})
+}
+
+// eachScope visits the beginnings of a name that end with "/", the shortest first.
+func eachScope(name string, visit func(scope string)) {
+	for end := 0; ; {
+		length := strings.IndexByte(name[end:], '/')
+		if length < 0 {
+			return
+		}
+		end += length + 1
+		visit(name[:end])
+	}
+}
+
+// label is an entry's key, or its object's path.
+func label(e *match.Entry) string {
+	if e.Object != nil && e.Object.Path != "" {
+		return e.Object.Path
+	}
+	return e.Key
+}

@@ -1,0 +1,211 @@
+package repair
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/fold"
+	"github.com/tfreconcile/tfreconcile/internal/objects"
+)
+
+// maxEvidence is how many lines of evidence a refusal gives.
+const maxEvidence = 4
+
+// Review is what a list of steps comes to.
+type Review struct {
+	Steps    []Resolved // parallel to the given ones, and zero where one does not fit
+	Unmet    []string   // wanted keys without a step that fits
+	Dropped  []string   // saved keys that no step reads
+	Refusals []Refusal
+	Warnings []Warning
+}
+
+// Fits is false for a step that Resolve refused.
+func (r *Resolved) Fits() bool { return r.want != nil }
+
+// Review resolves the steps. Known holds what is already known of why keys have none.
+func (in *Inputs) Review(ctx context.Context, steps []Step, known []Refusal) (*Review, error) {
+	review := &Review{Steps: make([]Resolved, len(steps)), Unmet: []string{}, Dropped: []string{}}
+	stepped, met, read := make([]bool, len(in.Wants)), make([]bool, len(in.Wants)), make([]bool, len(in.Tensors))
+	misfits := Refusal{Advice: []string{"mend these steps, or make the plan again with --dry-run --json"}}
+	for i, step := range steps {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		resolved, err := in.Resolve(step)
+		if at, wanted := in.wantAt(step.Key); wanted {
+			if stepped[at] {
+				err = fmt.Errorf("step %d is its second one", i+1)
+			}
+			stepped[at], met[at] = true, err == nil
+		}
+		if err != nil {
+			misfits.Keys, misfits.Evidence = append(misfits.Keys, step.Key), append(misfits.Evidence, fmt.Sprintf("%s: %v", step.Key, err))
+		} else {
+			review.Steps[i] = resolved
+		}
+		for _, key := range step.Sources {
+			if at, ok := in.savedAt(key); ok {
+				read[at] = true
+			}
+		}
+	}
+	if count := len(misfits.Keys); count > 0 {
+		misfits.Summary = fmt.Sprintf("%s %s not fit the checkpoint and the model", fold.Count(count, "step"), fold.Verb(count, "does", "do"))
+		misfits.Evidence = fold.Clip(misfits.Evidence, 2*maxEvidence)
+		review.Refusals = append(review.Refusals, misfits)
+	}
+	for at := range in.Wants {
+		if !met[at] {
+			review.Unmet = append(review.Unmet, in.Wants[at].Key)
+		}
+	}
+	for at, tensor := range in.Tensors {
+		if !read[at] && tensor.Key != objects.GraphKey && !objects.IsConfig(tensor.Key) {
+			review.Dropped = append(review.Dropped, tensor.Key)
+		}
+	}
+	review.Refusals = append(review.Refusals, in.explainAbsent(stepped, known)...)
+	review.Warnings = slices.Concat(castWarnings(review.Steps), in.rowWarnings(review.Steps))
+	return review, nil
+}
+
+// explainAbsent keeps the known refusals that still hold, and adds one for the other keys without a step.
+func (in *Inputs) explainAbsent(stepped []bool, known []Refusal) (refusals []Refusal) {
+	explained := slices.Clone(stepped)
+	for _, refusal := range known {
+		holds := len(refusal.Keys) == 0
+		for _, key := range refusal.Keys {
+			if at, ok := in.wantAt(key); ok && !stepped[at] {
+				holds, explained[at] = true, true
+			}
+		}
+		if holds {
+			refusals = append(refusals, refusal)
+		}
+	}
+	var keys []string
+	for at := range in.Wants {
+		if !explained[at] {
+			keys = append(keys, in.Wants[at].Key)
+		}
+	}
+	if len(keys) == 0 {
+		return refusals
+	}
+	return append(refusals, Refusal{
+		Summary: "the plan has no step for " + fold.Count(len(keys), "wanted key"), Evidence: fold.Keys(shorten(keys), maxEvidence), Keys: keys,
+		Advice: []string{"add a step for each, or make the plan again with --dry-run --json"},
+	})
+}
+
+func castWarnings(steps []Resolved) (warnings []Warning) {
+	var casts []string
+	counts := map[string]int{}
+	for i := range steps {
+		if r := &steps[i]; r.narrows() {
+			cast := fmt.Sprintf("%v does not hold every %v value", r.DType, r.from.DType)
+			if counts[cast]++; counts[cast] == 1 {
+				casts = append(casts, cast)
+			}
+		}
+	}
+	for _, cast := range casts {
+		warnings = append(warnings, Warning{aboutCast, fmt.Sprintf("%s, so the values of %s may be rounded or overflow", cast, fold.Count(counts[cast], "key"))})
+	}
+	return warnings
+}
+
+// rowWarnings says where moving rows by token rests on something that no file shows.
+func (in *Inputs) rowWarnings(steps []Resolved) (warnings []Warning) {
+	for _, v := range in.Vocabularies {
+		if shorter := min(v.OldSize(), len(v.Rows)); v.Kept > 0 && 2*v.Kept < shorter {
+			warnings = append(warnings, Warning{aboutVocabulary, fmt.Sprintf(
+				"%s and %s have only %s in common; see that both spell their tokens in one way", v.OldPath, v.NewPath, fold.Count(v.Kept, "token"))})
+		}
+	}
+	for i := range steps {
+		r := &steps[i]
+		if len(r.Vocabularies) == 0 || r.Vocabularies[0] < 0 {
+			continue
+		}
+		if len(r.want.Slices) > 1 || in.Reader != nil && len(in.Reader.Slices(r.from.Key)) > 1 {
+			return append(warnings, Warning{aboutVocabulary, fmt.Sprintf(
+				`%s is partitioned, and its rows are taken to be in token order; that is wrong for partition_strategy="mod", `+
+					"the default of TensorFlow 1's embedding_lookup", Short(r.Key))})
+		}
+	}
+	return warnings
+}
+
+// Damage finds the sources that cannot be read, by their files' sizes or by all their bytes.
+func (in *Inputs) Damage(ctx context.Context, steps []Resolved, options checkpoint.VerifyOptions) (refusals []Refusal, err error) {
+	for _, reading := range in.readings(steps, func(*Resolved, *checkpoint.Reader, string) bool { return true }) {
+		options.Keys = reading.keys
+		damage, err := reading.reader.Verify(ctx, &options)
+		if err != nil {
+			return nil, err
+		}
+		if len(damage) == 0 {
+			continue
+		}
+		var keys []string
+		for _, d := range damage {
+			keys = append(keys, d.Key)
+		}
+		keys = slices.Compact(keys)
+		refusals = append(refusals, Refusal{
+			Summary:  fmt.Sprintf("%s cannot be read from %s", fold.Count(len(keys), "needed tensor"), damage[0].File),
+			Evidence: append([]string{damage[0].Summary}, fold.Keys(shorten(keys), maxEvidence)...),
+			Advice:   DamageAdvice(), Keys: in.readersOf(steps, reading.reader, keys),
+		})
+	}
+	return refusals, nil
+}
+
+// DamageAdvice is what can be done about a source that cannot be read.
+func DamageAdvice() []string {
+	return []string{
+		"copy or download the index and every data shard again, from one and the same save",
+		"lost values cannot be rebuilt; to go on without them, start these keys afresh with --reinit",
+	}
+}
+
+// readersOf returns the keys of the steps that read any of the sorted keys.
+func (in *Inputs) readersOf(steps []Resolved, reader *checkpoint.Reader, keys []string) (readers []string) {
+	for i := range steps {
+		for from, key := range in.reads(&steps[i]) {
+			if _, found := slices.BinarySearch(keys, key); found && from == reader {
+				readers = append(readers, steps[i].Key)
+				break
+			}
+		}
+	}
+	return readers
+}
+
+// Fingerprint sums up a checkpoint's keys, dtypes and shapes. Later saves of one model share it.
+func Fingerprint(tensors []checkpoint.Tensor) string {
+	sum := sha256.New()
+	var record []byte
+	for _, t := range tensors {
+		record = append(binary.AppendUvarint(record[:0], uint64(len(t.Key))), t.Key...)
+		record = binary.AppendVarint(binary.AppendVarint(record, int64(t.DType)), int64(len(t.Shape)))
+		for _, size := range t.Shape {
+			record = binary.AppendVarint(record, size)
+		}
+		sum.Write(record)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+}
+
+// listed names a few keys within a sentence.
+func listed(keys []string) string {
+	return strings.Join(fold.Keys(shorten(keys), 2), ", ")
+}

@@ -1,0 +1,138 @@
+// Package repair turns a pairing into steps, holds steps against their inputs,
+// and carries them out.
+//
+// A step is a whole recipe for one key, and needs nothing from the matcher. So
+// a step that a person wrote takes the same way as one that Draft made: through
+// Inputs.Resolve, which is the only judge of what fits, and then Inputs.Write.
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/graphdef"
+	"github.com/tfreconcile/tfreconcile/internal/objects"
+	"github.com/tfreconcile/tfreconcile/internal/vocab"
+)
+
+// Action is what a step does, as a plan file spells it.
+type Action string
+
+// The actions.
+const (
+	Copy       Action = "copy"
+	Cast       Action = "cast"
+	Transpose  Action = "transpose"
+	Reshape    Action = "reshape"
+	Split      Action = "split"
+	Fuse       Action = "fuse"
+	Reshard    Action = "reshard"
+	Remap      Action = "remap"
+	Resize     Action = "resize"
+	Initialize Action = "initialize"
+)
+
+// Fill is where values come from that no source has.
+type Fill string
+
+// The fills.
+const (
+	FromInitializer Fill = "initializer"
+	FromCheckpoint  Fill = "checkpoint"
+	Random          Fill = "random"
+	Zeros           Fill = "zeros"
+)
+
+// Step makes one key. Its fields are those of reconcile.Step.
+type Step struct {
+	checkpoint.Tensor
+	Action       Action
+	Sources      []string
+	Axis         int
+	Offset       int64
+	Perm         []int
+	Vocabularies []int
+	Cast         bool
+	Fill         Fill
+	Guessed      bool // its source has only medium confidence
+}
+
+// Inputs is what steps read, and the model that they must fit.
+type Inputs struct {
+	Tensors []checkpoint.Tensor // the saved ones, sorted by key
+	Reader  *checkpoint.Reader  // nil for a listing
+
+	Wants   []graphdef.Want // sorted by key
+	Graph   *graphdef.Model // nil unless the model is a graph
+	Objects *objects.Graph  // nil unless the output needs one
+
+	Filler       *Filler
+	Vocabularies []Vocabulary
+	Seed         uint64
+}
+
+// Filler is a checkpoint that has fresh values.
+type Filler struct {
+	*checkpoint.Reader
+	// Aliases gives, for a wanted key, the one that the loader would read in its place.
+	Aliases map[string]string
+}
+
+// Vocabulary is a pair of files.
+type Vocabulary struct {
+	OldPath, NewPath string
+	*vocab.Mapping
+}
+
+// Refusal is one reason why keys stay unmet, or why nothing can be written.
+type Refusal struct {
+	Summary  string
+	Evidence []string
+	Advice   []string
+	Keys     []string
+}
+
+// Warning is a doubt about a repair that is allowed.
+type Warning struct {
+	Kind    string
+	Summary string
+}
+
+// The kinds of warning.
+const (
+	aboutCast       = "cast"
+	aboutResize     = "resize"
+	aboutVocabulary = "vocabulary"
+)
+
+func (f *Filler) find(key string) (checkpoint.Tensor, bool) {
+	if f == nil {
+		return checkpoint.Tensor{}, false
+	}
+	if tensor, ok := f.Lookup(key); ok {
+		return tensor, true
+	}
+	return f.Lookup(f.Aliases[key])
+}
+
+func (in *Inputs) savedAt(key string) (int, bool) {
+	return slices.BinarySearchFunc(in.Tensors, key, func(t checkpoint.Tensor, key string) int { return strings.Compare(t.Key, key) })
+}
+
+func (in *Inputs) wantAt(key string) (int, bool) {
+	return slices.BinarySearchFunc(in.Wants, key, func(w graphdef.Want, key string) int { return strings.Compare(w.Key, key) })
+}
+
+// Short leaves out the ending that nearly all object-based keys share.
+func Short(key string) string {
+	return strings.TrimSuffix(key, "/.ATTRIBUTES/VARIABLE_VALUE")
+}
+
+func shorten(keys []string) []string {
+	short := make([]string, len(keys))
+	for i, key := range keys {
+		short[i] = Short(key)
+	}
+	return short
+}

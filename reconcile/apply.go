@@ -1,0 +1,157 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/repair"
+)
+
+// ApplyOptions adjusts [Plan.Apply]. Nil means the defaults.
+type ApplyOptions struct {
+	// Force allows replacing a checkpoint that is at the prefix, unless it is an input.
+	Force bool
+	// Link hard-links the data shards in place of copying the tensors that stay as
+	// they are. Their bytes are then not checked.
+	Link bool
+	// Progress is told how many bytes of the work are done.
+	Progress func(done, total int64)
+}
+
+// Apply writes the repaired checkpoint at prefix, and checks that the model
+// restores it. It first holds the steps against the inputs again, so they may
+// have been edited. A refusal, a failure in writing or the end of ctx leaves
+// the folder as it was. Apply sets p.Checkpoint, and adds to the end of
+// p.Refusals and p.Warnings what only writing shows.
+func (p *Plan) Apply(ctx context.Context, prefix string, options *ApplyOptions) error {
+	options = orDefault(options)
+	switch {
+	case p.inputs == nil:
+		return errors.New("the plan comes from neither NewPlan nor ReadPlan")
+	case p.inputs.checkpoint.reader == nil:
+		return fmt.Errorf("%w: %s is a listing, and a repair needs the checkpoint's values", checkpoint.ErrOtherFormat, p.inputs.checkpoint.name)
+	}
+	if err := p.withInputs(ctx, func(in *repair.Inputs) error { return p.write(ctx, in, prefix, options) }); err != nil {
+		return err
+	}
+	p.Checkpoint = prefix
+	// The files are in place, so an interrupt now must not report that they are not.
+	ctx = context.WithoutCancel(ctx)
+	if err := p.inputs.checkOutput(ctx, prefix); err != nil {
+		return fmt.Errorf("%s was written, but does not pass its check: %w", prefix, err)
+	}
+	for _, summary := range []string{p.inputs.staleGraph(ctx, prefix), staleState(ctx, prefix)} {
+		if summary != "" {
+			p.Warnings = append(p.Warnings, Warning{WarningStaleFile, summary})
+		}
+	}
+	return nil
+}
+
+func (p *Plan) write(ctx context.Context, in *repair.Inputs, prefix string, options *ApplyOptions) error {
+	steps, err := p.review(ctx, in)
+	if err != nil {
+		return err
+	}
+	// Damage that was found no longer matters once its steps read something else.
+	if len(p.inputs.unreadable) > 0 {
+		if p.inputs.unreadable, err = in.Damage(ctx, steps, checkpoint.VerifyOptions{}); err != nil {
+			return err
+		}
+		p.refuse(p.inputs.unreadable...)
+	}
+	if err := p.Err(); err != nil {
+		return err
+	}
+	warnings, err := in.Write(ctx, prefix, steps, repair.WriteOptions{
+		Force: options.Force, Link: options.Link, Protect: p.inputFiles(in), Progress: options.Progress,
+	})
+	if isDamage(err) {
+		p.refuse(repair.Refusal{Summary: "a needed tensor cannot be read", Evidence: []string{err.Error()}, Advice: repair.DamageAdvice()})
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	p.Warnings = append(p.Warnings, publicWarnings(warnings)...)
+	return err
+}
+
+func (p *Plan) inputFiles(in *repair.Inputs) []string {
+	files := slices.Concat(in.Reader.Files(), p.inputs.model.files)
+	if own := p.inputs.model.values; own != "" {
+		files = append(files, own+".index") // a SavedModel's variables are part of the model
+	}
+	if in.Filler != nil {
+		files = append(files, in.Filler.Files()...)
+	}
+	for _, v := range p.Vocabularies {
+		files = append(files, v.OldFile, v.NewFile)
+	}
+	return files
+}
+
+// checkOutput reads the output back, and applies the loader's rules to it.
+func (a *analysis) checkOutput(ctx context.Context, prefix string) error {
+	reader, err := checkpoint.Open(ctx, prefix+".index")
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	damage, err := reader.Verify(ctx, &checkpoint.VerifyOptions{SizesOnly: true})
+	if err != nil {
+		return err
+	}
+	if len(damage) > 0 {
+		return damage[0].Err
+	}
+	output, err := a.judgeOther(ctx, reader)
+	if err != nil {
+		return err
+	}
+	for i, outcome := range output.restore.Outcomes {
+		if key := output.wants[i].Key; outcome.Read < 0 || output.saved[outcome.Read].Key != key {
+			return fmt.Errorf("%w: the loader %s does not reach %q", ErrMismatch, a.loader, key)
+		}
+	}
+	if !output.restore.Clean() {
+		return fmt.Errorf("%w: the check command says why", ErrMismatch)
+	}
+	return nil
+}
+
+// staleGraph finds a .meta file that import_meta_graph would take for the output's.
+func (a *analysis) staleGraph(ctx context.Context, prefix string) string {
+	path := prefix + ".meta"
+	if _, err := os.Stat(path); err != nil || slices.ContainsFunc(a.model.files, func(file string) bool { return isSameFile(file, path) }) {
+		return ""
+	}
+	if other, err := OpenModel(ctx, path, nil); err == nil && repair.Fingerprint(other.Variables()) == repair.Fingerprint(a.model.Variables()) {
+		return ""
+	}
+	return fmt.Sprintf("%s is another model's graph, and import_meta_graph would pair it with the new checkpoint; replace or remove it", path)
+}
+
+// staleState finds a state file that leads to another checkpoint than the output.
+func staleState(ctx context.Context, prefix string) string {
+	dir, _ := filepath.Split(prefix)
+	path, named := dir+"checkpoint", "no checkpoint that can be read"
+	if reader, err := checkpoint.Open(ctx, dir+"."); err == nil {
+		defer reader.Close()
+		if named = reader.Prefix(); isSameFile(named+".index", prefix+".index") {
+			if reader.PathProblem() == "" {
+				return ""
+			}
+			return reader.PathProblem()
+		}
+	}
+	return fmt.Sprintf("%s names %s, so latest_checkpoint will not find the new one; pass %s itself, or edit that file", path, filepath.Clean(named), prefix)
+}
+
+func isSameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,163 @@
+package reconcile
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/plain"
+)
+
+// ErrRefused is wrapped by the errors of [Plan.Err], and by those of [Plan.Apply]
+// that come from the plan or from damaged sources.
+var ErrRefused = errors.New("repair refused")
+
+// PlanOptions says what a repair may do. With nil or the zero value it takes
+// only sources of high confidence, and keeps every value.
+type PlanOptions struct {
+	// Options adjusts the comparison. Given both OldVocabs and NewVocabs, rows move
+	// by token. With Strict, a warning is a refusal.
+	Options
+	// Accept is the lowest confidence that is acted on: [High], the default, or [Medium].
+	Accept Confidence
+	// Cast allows a change of dtype.
+	Cast bool
+	// Init fills what the checkpoint never had from the graph's own initializers.
+	Init bool
+	// Resize keeps the leading part of the wanted keys that match any of these
+	// patterns, and fills the rest. Reinit drops their saved values and initializes
+	// them. Patterns are those of [Options].Ignore, and one that matches nothing is
+	// an error. A variable's slots and moving average go with it.
+	Resize, Reinit []string
+	// FillFrom is the path of a checkpoint that fresh values come from, usually one
+	// of the newly built model. It allows all that Init does.
+	FillFrom string
+	// Seed decides the random values. Equal inputs and seeds give equal bytes.
+	Seed uint64
+}
+
+// Plan is a repair that is ready to be looked at, edited and applied. Encoded
+// with encoding/json, it is what the fix command prints and [ReadPlan] reads.
+type Plan struct {
+	Schema int `json:"schema"`
+	// Checkpoint is the output's prefix, once [Plan.Apply] has written it.
+	Checkpoint string `json:"checkpoint"`
+	// Fingerprint sums up the keys, dtypes and shapes of the checkpoint that the
+	// plan is for. Unless it is empty, a checkpoint with another one is refused.
+	Fingerprint string `json:"fingerprint"`
+
+	Ignore       []string     `json:"ignore"`    // patterns of the wanted keys that need no step
+	FillFrom     string       `json:"fill_from"` // the checkpoint of FillCheckpoint
+	Seed         uint64       `json:"seed"`
+	Vocabularies []Vocabulary `json:"vocabularies"`
+
+	// Unmet, Dropped, Refusals and Warnings follow from the rest.
+	Unmet    []string  `json:"unmet"`   // wanted keys without a step that fits
+	Dropped  []string  `json:"dropped"` // saved keys that no step reads
+	Refusals []Refusal `json:"refusals"`
+	Warnings []Warning `json:"warnings"`
+
+	Steps []Step `json:"steps"` // one for each key that is written
+
+	inputs *planInputs
+}
+
+// Step makes one key of the output. Only Key, Action and what the action needs
+// must be given; the dtype and shape are then the model's.
+type Step struct {
+	checkpoint.Tensor
+	Action Action `json:"action"`
+	// Sources are saved keys. Several are joined, in this order, along Axis.
+	Sources []string `json:"sources"`
+	Axis    int      `json:"axis,omitempty"`
+	// Offset is where along Axis the key begins in its joined sources, once rows have moved.
+	Offset int64 `json:"offset,omitempty"`
+	// Perm holds, for ActionTranspose, the source's axis for each of the key's. A matrix needs none.
+	Perm []int `json:"perm,omitempty"`
+	// Vocabularies holds, for each axis, the index in [Plan].Vocabularies of the
+	// tokens that it counts, or -1. It goes with ActionRemap and ActionResize.
+	Vocabularies []int `json:"vocabularies,omitempty"`
+	// Cast allows the sources to have another dtype, with any action.
+	Cast bool `json:"cast,omitempty"`
+	// Fill is where values come from that no source has. The default is
+	// FillInitializer for ActionInitialize, and otherwise FillRandom for floats
+	// and FillZeros for other dtypes.
+	Fill Fill `json:"fill,omitempty"`
+
+	// Guessed is true if the step rests on evidence of medium confidence.
+	Guessed bool `json:"guessed,omitempty"`
+	// Lossy is true if the step loses saved values or makes values up. It and
+	// Detail, which is for people, follow from the rest.
+	Lossy  bool   `json:"lossy,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	ActionCopy       Action = "copy"       // one source as it is, under any key
+	ActionCast       Action = "cast"       // one source in another dtype
+	ActionTranspose  Action = "transpose"  // one source with its axes in another order
+	ActionReshape    Action = "reshape"    // one source's row-major elements in another shape
+	ActionSplit      Action = "split"      // a range of one source
+	ActionFuse       Action = "fuse"       // all of the joined sources
+	ActionReshard    Action = "reshard"    // a range of the joined sources
+	ActionRemap      Action = "remap"      // the same, with rows moved by token
+	ActionResize     Action = "resize"     // the same, cut or filled at the end of any axis
+	ActionInitialize Action = "initialize" // fresh values, with no source
+)
+
+// Fill is an origin of fresh values.
+type Fill string
+
+// The fills.
+const (
+	FillInitializer Fill = "initializer" // the variable's initializer in the graph
+	FillCheckpoint  Fill = "checkpoint"  // the same key of [Plan].FillFrom
+	FillRandom      Fill = "random"      // uniform, with the mean and deviation of the kept values
+	FillZeros       Fill = "zeros"       // all zero
+)
+
+// Vocabulary is the checkpoint's vocabulary file and the model's, and what
+// becomes of their tokens. A plan whose counts no longer hold is refused.
+type Vocabulary struct {
+	OldFile string `json:"old_file"`
+	NewFile string `json:"new_file"`
+	Kept    int    `json:"kept"`    // tokens in both files
+	Moved   int    `json:"moved"`   // those of Kept that change their row
+	New     int    `json:"new"`     // tokens only in NewFile
+	Dropped int    `json:"dropped"` // tokens only in OldFile
+}
+
+// Refusal is one reason why a plan cannot be applied.
+type Refusal struct {
+	Summary  string   `json:"summary"`
+	Advice   string   `json:"advice"`   // one step on each line, with the flags that would help
+	Evidence []string `json:"evidence"` // a few lines for people
+	Keys     []string `json:"keys"`     // the steps or wanted keys that it is about, if any
+}
+
+// The kinds of warning that only a repair gives.
+const (
+	WarningCast      WarningKind = "cast"       // a cast can change values, or did
+	WarningResize    WarningKind = "resize"     // keeping the leading part is unlikely to be right
+	WarningListing   WarningKind = "listing"    // the model is a paste, and may want more keys
+	WarningStaleFile WarningKind = "stale_file" // a file beside the output belongs to another checkpoint
+)
+
+// Err returns nil if the plan can be applied. Otherwise it wraps [ErrRefused],
+// and gives the refusals in words.
+func (p *Plan) Err() error {
+	if len(p.Refusals) == 0 {
+		return nil
+	}
+	reasons := make([]string, len(p.Refusals))
+	for i, refusal := range p.Refusals {
+		first, _, _ := strings.Cut(refusal.Advice, "\n")
+		reasons[i] = fmt.Sprintf("%s (%s)", refusal.Summary, first)
+	}
+	return fmt.Errorf("%w: %s", ErrRefused, plain.Terminal(strings.Join(reasons, "; ")))
+}

@@ -1,0 +1,277 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/fold"
+	"github.com/tfreconcile/tfreconcile/internal/objects"
+	"github.com/tfreconcile/tfreconcile/internal/repair"
+	"github.com/tfreconcile/tfreconcile/internal/vocab"
+)
+
+// planInputs is what a plan is held against, and what is known of it beyond its steps.
+type planInputs struct {
+	*analysis   // judged; paired only if the plan was made here
+	fingerprint string
+	mappings    map[[2]string]*vocab.Mapping // by their files, which may be pipes
+	refusals    []repair.Refusal             // why keys got no step
+	unreadable  []repair.Refusal
+	warnings    []Warning
+}
+
+func newPlanInputs(a *analysis) *planInputs {
+	return &planInputs{analysis: a, fingerprint: repair.Fingerprint(a.checkpoint.tensors), mappings: map[[2]string]*vocab.Mapping{}}
+}
+
+// NewPlan works out how to write a checkpoint that the model restores. An error
+// means that there is no answer; a repair that is refused is in the Plan. The
+// checkpoint must stay open until the plan has been applied.
+func NewPlan(ctx context.Context, saved *Checkpoint, model *Model, options *PlanOptions) (*Plan, error) {
+	options = orDefault(options)
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	// The plan verifies just the sources that it reads.
+	comparison := options.Options
+	comparison.Verify = options.Verify && (options.IndexOnly || saved.reader == nil)
+	a, err := analyze(ctx, saved, model, &comparison)
+	if err != nil {
+		return nil, err
+	}
+	a.options.Verify = options.Verify
+	inputs := newPlanInputs(a)
+	p := &Plan{
+		Schema: schema, Fingerprint: inputs.fingerprint, Ignore: append([]string{}, options.Ignore...),
+		FillFrom: options.FillFrom, Seed: options.Seed, Vocabularies: []Vocabulary{}, inputs: inputs,
+	}
+	for i := range a.vocabularies {
+		v := &a.vocabularies[i]
+		p.inputs.mappings[[2]string{v.old.path, v.new.path}] = &v.mapping
+		p.Vocabularies = append(p.Vocabularies, Vocabulary{OldFile: v.old.path, NewFile: v.new.path})
+	}
+	err = p.withInputs(ctx, func(in *repair.Inputs) error {
+		if err := p.draft(ctx, in, options); err != nil {
+			return err
+		}
+		return p.survey(ctx, in)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (o *PlanOptions) validate() error {
+	if o.Accept != "" && o.Accept != High && o.Accept != Medium {
+		return fmt.Errorf("cannot accept %q: choose %s or %s, and settle a guess among equals with a rename", o.Accept, High, Medium)
+	}
+	if len(o.OldVocabs) != len(o.NewVocabs) || slices.Contains(o.OldVocabs, "") || slices.Contains(o.NewVocabs, "") {
+		return fmt.Errorf("moving rows by token takes the checkpoint's vocabulary and the model's, in pairs; got %d old and %d new",
+			len(o.OldVocabs), len(o.NewVocabs))
+	}
+	return nil
+}
+
+func (p *Plan) draft(ctx context.Context, in *repair.Inputs, options *PlanOptions) error {
+	a := p.inputs.analysis
+	steps, refusals, warnings, err := repair.Draft(ctx, in, a.pairing(), repair.Permissions{
+		Medium: options.Accept == Medium, Cast: options.Cast, Init: options.Init, Resize: options.Resize, Reinit: options.Reinit,
+	})
+	if err != nil {
+		return err
+	}
+	p.Steps = make([]Step, len(steps))
+	for i := range steps {
+		p.Steps[i] = publicStep(&steps[i])
+	}
+	doubts := slices.DeleteFunc(a.warnings(a.unused()), func(w Warning) bool {
+		return !slices.Contains([]WarningKind{WarningMatchedByKey, WarningSuspectSource, WarningUnusedWeights}, w.Kind)
+	})
+	p.inputs.refusals, p.inputs.warnings = refusals, append(doubts, publicWarnings(warnings)...)
+	return nil
+}
+
+func (a *analysis) pairing() *repair.Pairing {
+	return &repair.Pairing{
+		Saved: a.saved, Wanted: a.wanted, Match: a.match, Outcomes: a.restore.Outcomes, Causes: a.causes,
+		Matches: matches, OwnValues: pathWord(a.model.values),
+	}
+}
+
+func (a *analysis) repairInputs() repair.Inputs {
+	in := repair.Inputs{Tensors: a.checkpoint.tensors, Reader: a.checkpoint.reader, Wants: a.wants, Graph: a.model.graph, Objects: a.model.objects}
+	if in.Objects == nil && in.Graph != nil && in.Graph.NeedsObjectGraph {
+		in.Objects = objects.FromKeys(keysOf(a.model.Variables()))
+	}
+	return in
+}
+
+// withInputs opens the files that the plan names, for as long as use runs.
+func (p *Plan) withInputs(ctx context.Context, use func(*repair.Inputs) error) error {
+	in := p.inputs.repairInputs()
+	in.Seed = p.Seed
+	for _, v := range p.Vocabularies {
+		mapping, err := p.inputs.mapping(ctx, v.OldFile, v.NewFile)
+		if err != nil {
+			return err
+		}
+		in.Vocabularies = append(in.Vocabularies, repair.Vocabulary{OldPath: v.OldFile, NewPath: v.NewFile, Mapping: mapping})
+	}
+	if p.FillFrom != "" {
+		reader, err := checkpoint.Open(ctx, p.FillFrom)
+		if err != nil {
+			return fmt.Errorf("the checkpoint to fill from: %w", err)
+		}
+		defer reader.Close()
+		restore, err := p.inputs.judgeOther(ctx, reader)
+		if err != nil {
+			return fmt.Errorf("the checkpoint to fill from: %w", err)
+		}
+		in.Filler = &repair.Filler{Reader: reader, Aliases: map[string]string{}}
+		for i, outcome := range restore.restore.Outcomes {
+			if outcome.Read >= 0 {
+				in.Filler.Aliases[restore.wants[i].Key] = restore.saved[outcome.Read].Key
+			}
+		}
+	}
+	return use(&in)
+}
+
+func (in *planInputs) mapping(ctx context.Context, oldFile, newFile string) (*vocab.Mapping, error) {
+	files := [2]string{oldFile, newFile}
+	if known := in.mappings[files]; known != nil {
+		return known, nil
+	}
+	a := &analysis{options: Options{OldVocabs: files[:1], NewVocabs: files[1:]}}
+	if err := a.readVocabularies(ctx); err != nil {
+		return nil, err
+	}
+	in.mappings[files] = &a.vocabularies[0].mapping
+	return in.mappings[files], nil
+}
+
+// judgeOther applies the loader's rules to the same model and another checkpoint.
+func (a *analysis) judgeOther(ctx context.Context, reader *checkpoint.Reader) (*analysis, error) {
+	other := &analysis{checkpoint: NewCheckpoint(reader), model: a.model, options: Options{Ignore: a.options.Ignore}, loader: a.loader}
+	return other, other.judge(ctx)
+}
+
+// survey reviews a new plan, and looks at the files that it will read.
+func (p *Plan) survey(ctx context.Context, in *repair.Inputs) error {
+	steps, err := p.review(ctx, in)
+	options := &p.inputs.options
+	if err != nil || options.IndexOnly {
+		return err
+	}
+	damage, err := in.Damage(ctx, steps, checkpoint.VerifyOptions{SizesOnly: !options.Verify, Progress: options.Progress})
+	p.inputs.unreadable = damage
+	p.refuse(damage...)
+	return err
+}
+
+// review holds the steps against the inputs, and sets all that follows from them.
+func (p *Plan) review(ctx context.Context, in *repair.Inputs) ([]repair.Resolved, error) {
+	steps := make([]repair.Step, len(p.Steps))
+	for i := range steps {
+		steps[i] = p.Steps[i].internal()
+	}
+	review, err := in.Review(ctx, steps, p.inputs.refusals)
+	if err != nil {
+		return nil, err
+	}
+	for i := range review.Steps {
+		if r := &review.Steps[i]; r.Fits() {
+			p.Steps[i] = publicStep(&r.Step)
+			p.Steps[i].Lossy, p.Steps[i].Detail = in.Lossy(r), r.Detail()
+		}
+	}
+	p.Unmet, p.Dropped, p.Refusals = review.Unmet, review.Dropped, []Refusal{}
+	p.Warnings = append(publicWarnings(review.Warnings), p.inputs.warnings...)
+	if model := p.inputs.model; !model.complete && !model.partial {
+		p.Warnings = append(p.Warnings, Warning{WarningListing, "the model is a pasted listing; a key that is missing from the paste is not written"})
+	}
+	p.refuse(slices.Concat(p.inputs.modelRefusals(), p.changedInputs(in), review.Refusals)...)
+	if p.inputs.options.Strict && len(p.Warnings) > 0 {
+		p.refuse(repair.Refusal{Summary: "the plan has " + fold.Count(len(p.Warnings), "warning"), Advice: []string{"to go on all the same, leave out --strict"}})
+	}
+	return review.Steps, nil
+}
+
+func (p *Plan) refuse(refusals ...repair.Refusal) {
+	for _, r := range refusals {
+		p.Refusals = append(p.Refusals, Refusal{
+			Summary: r.Summary, Advice: strings.Join(r.Advice, "\n"), Evidence: append([]string{}, r.Evidence...), Keys: append([]string{}, r.Keys...),
+		})
+	}
+}
+
+// modelRefusals says why no checkpoint that we write could be right for the model.
+func (a *analysis) modelRefusals() []repair.Refusal {
+	var summary, advice string
+	switch {
+	case a.model.partial:
+		summary, advice = "the model is cut off, so it may want keys that would not be written", "give the whole graph, or a checkpoint that the model wrote"
+	case len(a.wants) == 0:
+		summary, advice = "the model asks for no key, so there is nothing to write", "the check command says why"
+	case a.model.graph != nil && a.model.graph.V1Only:
+		summary, advice = "the graph's restore ops read only the V1 format, and repairs are written as V2",
+			"build a new Saver with TensorFlow 0.12 or later, and export the graph again"
+	default:
+		return nil
+	}
+	return []repair.Refusal{{Summary: summary, Advice: []string{advice}}}
+}
+
+// changedInputs refuses files that are not those that the plan was made for.
+func (p *Plan) changedInputs(in *repair.Inputs) (refusals []repair.Refusal) {
+	const again = "make the plan again with --dry-run --json"
+	if p.Fingerprint != "" && p.Fingerprint != p.inputs.fingerprint {
+		refusals = append(refusals, repair.Refusal{
+			Summary: "the plan was made for a checkpoint with other keys, dtypes or shapes than " + p.inputs.checkpoint.name,
+			Advice:  []string{again, `if the steps are right for this checkpoint too, take "fingerprint" out of the plan`},
+		})
+	}
+	for i, v := range in.Vocabularies {
+		planned := &p.Vocabularies[i]
+		found := Vocabulary{v.OldPath, v.NewPath, v.Kept, v.Kept - v.InPlace, v.New, v.Dropped}
+		if *planned == (Vocabulary{OldFile: v.OldPath, NewFile: v.NewPath}) {
+			*planned = found
+		} else if *planned != found {
+			refusals = append(refusals, repair.Refusal{
+				Summary:  fmt.Sprintf("%s or %s is not the file that the plan was made with", v.OldPath, v.NewPath),
+				Evidence: []string{"planned: " + planned.counts(), "found:   " + found.counts()}, Advice: []string{again},
+			})
+		}
+	}
+	return refusals
+}
+
+func publicStep(s *repair.Step) Step {
+	step := Step{
+		Tensor: s.Tensor, Action: Action(s.Action), Sources: s.Sources, Axis: s.Axis, Offset: s.Offset, Perm: slices.Clone(s.Perm),
+		Vocabularies: s.Vocabularies, Cast: s.Cast, Fill: Fill(s.Fill), Guessed: s.Guessed,
+	}
+	if step.Shape = slices.Clone(s.Shape); s.Sources == nil {
+		step.Sources = []string{}
+	}
+	return step
+}
+
+func (s *Step) internal() repair.Step {
+	return repair.Step{
+		Tensor: s.Tensor, Action: repair.Action(s.Action), Sources: s.Sources, Axis: s.Axis, Offset: s.Offset, Perm: s.Perm,
+		Vocabularies: s.Vocabularies, Cast: s.Cast, Fill: repair.Fill(s.Fill), Guessed: s.Guessed,
+	}
+}
+
+func publicWarnings(warnings []repair.Warning) []Warning {
+	public := make([]Warning, len(warnings))
+	for i, w := range warnings {
+		public[i] = Warning{WarningKind(w.Kind), w.Summary}
+	}
+	return public
+}
