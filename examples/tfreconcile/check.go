@@ -13,10 +13,12 @@ import (
 func checkCommand(out *output) *cobra.Command {
 	var options reconcile.Options
 	var form reconcile.PythonForm
+	var page string
 	cmd := &cobra.Command{
 		Use:   "check CHECKPOINT MODEL",
 		Short: "Say whether a checkpoint restores into a model, and if not, why",
 		Example: `  tfreconcile check train/ model.meta
+  tfreconcile check train/ model.meta --html report.html
   tfreconcile check train/ckpt-7 saved_model/ --loader load_weights
   tfreconcile check train/ graph.pbtxt --rename tower_0= --emit var_list > restore.py
   tfreconcile check export/ export/ --strict --verify`,
@@ -25,7 +27,16 @@ func checkCommand(out *output) *cobra.Command {
 			if form != "" && out.json {
 				return usageError{cmd, "--emit and --json both take standard output"}
 			}
+			if cmd.Flags().Changed("html") && (page == "" || page == standardInput) {
+				return usageError{cmd, "--html takes the name of a file"}
+			}
+			if err := checkPagePath(page, slices.Concat(args, options.OldVocabs, options.NewVocabs)); err != nil {
+				return err
+			}
 			report, err := check(cmd.Context(), args, &options)
+			if err == nil && page != "" {
+				err = writePage(page, report)
+			}
 			if err != nil {
 				return err
 			}
@@ -40,6 +51,7 @@ func checkCommand(out *output) *cobra.Command {
 	}
 	comparisonFlags(cmd, &options, out)
 	choiceFlag(cmd, &form, "emit", "print the renames as Python, in this `FORM`", reconcile.VarList, reconcile.AssignmentMap)
+	cmd.Flags().StringVar(&page, "html", "", "also draw the report as one self-contained page, in `FILE`")
 	return cmd
 }
 
