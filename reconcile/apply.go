@@ -59,11 +59,12 @@ func (p *Plan) write(ctx context.Context, in *repair.Inputs, prefix string, opti
 		return err
 	}
 	// Damage that was found no longer matters once its steps read something else.
-	if len(p.inputs.unreadable) > 0 {
-		if p.inputs.unreadable, err = in.Damage(ctx, steps, checkpoint.VerifyOptions{}); err != nil {
+	if p.inputs.damaged {
+		damage, err := in.Damage(ctx, steps, checkpoint.VerifyOptions{})
+		if err != nil {
 			return err
 		}
-		p.refuse(p.inputs.unreadable...)
+		p.refuseDamage(damage)
 	}
 	if err := p.Err(); err != nil {
 		return err
@@ -125,7 +126,7 @@ func (a *analysis) checkOutput(ctx context.Context, prefix string) error {
 // staleGraph finds a .meta file that import_meta_graph would take for the output's.
 func (a *analysis) staleGraph(ctx context.Context, prefix string) string {
 	path := prefix + ".meta"
-	if _, err := os.Stat(path); err != nil || slices.ContainsFunc(a.model.files, func(file string) bool { return isSameFile(file, path) }) {
+	if !isFile(path) || slices.ContainsFunc(a.model.files, func(file string) bool { return isSameFile(file, path) }) {
 		return ""
 	}
 	if other, err := OpenModel(ctx, path, nil); err == nil && repair.Fingerprint(other.Variables()) == repair.Fingerprint(a.model.Variables()) {
@@ -148,6 +149,11 @@ func staleState(ctx context.Context, prefix string) string {
 		}
 	}
 	return fmt.Sprintf("%s names %s, so latest_checkpoint will not find the new one; pass %s itself, or edit that file", path, filepath.Clean(named), prefix)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func isSameFile(a, b string) bool {

@@ -19,7 +19,7 @@ type planInputs struct {
 	fingerprint string
 	mappings    map[[2]string]*vocab.Mapping // by their files, which may be pipes
 	refusals    []repair.Refusal             // why keys got no step
-	unreadable  []repair.Refusal
+	damaged     bool                         // a source could not be read
 	warnings    []Warning
 }
 
@@ -96,9 +96,13 @@ func (p *Plan) draft(ctx context.Context, in *repair.Inputs, options *PlanOption
 }
 
 func (a *analysis) pairing() *repair.Pairing {
+	own := pathWord(a.model.values)
+	if isSameFile(own+".index", a.checkpoint.name+".index") {
+		own = ""
+	}
 	return &repair.Pairing{
 		Saved: a.saved, Wanted: a.wanted, Match: a.match, Outcomes: a.restore.Outcomes, Causes: a.causes,
-		Matches: matches, OwnValues: pathWord(a.model.values),
+		Matches: matches, OwnValues: own,
 	}
 }
 
@@ -168,9 +172,18 @@ func (p *Plan) survey(ctx context.Context, in *repair.Inputs) error {
 		return err
 	}
 	damage, err := in.Damage(ctx, steps, checkpoint.VerifyOptions{SizesOnly: !options.Verify, Progress: options.Progress})
-	p.inputs.unreadable = damage
-	p.refuse(damage...)
+	p.refuseDamage(damage)
 	return err
+}
+
+func (p *Plan) refuseDamage(damage []repair.Refusal) {
+	p.inputs.damaged = len(damage) > 0
+	p.refuse(damage...)
+	for _, refusal := range damage {
+		p.Unmet = append(p.Unmet, refusal.Keys...)
+	}
+	slices.Sort(p.Unmet)
+	p.Unmet = slices.Compact(p.Unmet)
 }
 
 // review holds the steps against the inputs, and sets all that follows from them.

@@ -15,7 +15,7 @@ const (
 	// maxStepLines is how many lines the short form gives to one kind of step.
 	maxStepLines = 12
 	// maxStepColumn is the widest that keys are padded to, so that details line up.
-	maxStepColumn = 60
+	maxStepColumn = 72
 )
 
 // stepKind is a heading of the text form.
@@ -33,7 +33,7 @@ func (s *Step) verb() string {
 	switch {
 	case s.Action != ActionCopy:
 		return string(s.Action)
-	case len(s.Sources) == 1 && s.Sources[0] == s.Key && !s.Guessed:
+	case len(s.Sources) == 1 && s.Sources[0] == s.Key:
 		return "keep"
 	}
 	return "rename"
@@ -52,8 +52,11 @@ func (p *Plan) WriteText(w io.Writer, options *TextOptions) error {
 	for k, kind := range stepKinds {
 		if steps := byVerb[kind.verb]; len(steps) > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", len(steps), kind.done))
-			if k > 0 || out.Verbose {
-				p.printSteps(out, kind.verb, steps)
+			if k == 0 && !out.Verbose {
+				steps = slices.DeleteFunc(steps, func(s *Step) bool { return !s.Guessed })
+			}
+			if len(steps) > 0 {
+				printSteps(out, kind.verb, steps)
 			}
 		}
 	}
@@ -100,7 +103,7 @@ var stepLosses = map[string]string{
 	"remap": "new tokens start untrained, and dropped ones are lost",
 }
 
-func (p *Plan) printSteps(out *printer, verb string, steps []*Step) {
+func printSteps(out *printer, verb string, steps []*Step) {
 	loss := ""
 	if slices.ContainsFunc(steps, func(s *Step) bool { return s.Lossy }) {
 		if loss = stepLosses[verb]; loss == "" {

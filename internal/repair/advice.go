@@ -24,7 +24,9 @@ var wordings = [obstacles]func(d *drafter, entries []int, keys string) Refusal{
 	misfit: (*drafter).sayMisfit,
 }
 
-func (d *drafter) refusals() (refusals []Refusal) {
+func (d *drafter) refusals() []Refusal {
+	refusals := d.vocabularyRefusals()
+	wrongFiles := len(refusals) > 0
 	for why, entries := range d.blocked {
 		// Without permission to initialize, that is the one thing to say.
 		if obstacle(why) == noFreshValues && len(d.blocked[neverSaved]) > 0 {
@@ -37,7 +39,11 @@ func (d *drafter) refusals() (refusals []Refusal) {
 		for _, i := range entries {
 			refusal.Keys = append(refusal.Keys, d.Wanted[i].Key)
 		}
-		refusals = append(refusals, refusal)
+		if obstacle(why) == otherVocabulary && wrongFiles {
+			refusals[0].Keys = refusal.Keys // asking for the files again would only confuse
+		} else {
+			refusals = append(refusals, refusal)
+		}
 	}
 	return refusals
 }
@@ -150,9 +156,17 @@ func (d *drafter) choices(entries []int) (lines []string) {
 }
 
 func (d *drafter) sayGuessed(entries []int, keys string) Refusal {
+	var moved, staying []int // a key that is its own source says the least
+	for _, i := range entries {
+		if sources := d.Match.Pairs[i].Sources; len(sources) == 1 && d.Saved[sources[0]].Key == d.Wanted[i].Key {
+			staying = append(staying, i)
+		} else {
+			moved = append(moved, i)
+		}
+	}
 	return Refusal{
 		Summary: "the source of " + keys + " is likely, but not certain",
-		Evidence: d.lines(entries, func(i int) string {
+		Evidence: d.lines(append(moved, staying...), func(i int) string {
 			pair := &d.Match.Pairs[i]
 			if len(pair.Sources) == 0 {
 				return "  is new, though the checkpoint has its key"

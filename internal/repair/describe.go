@@ -18,34 +18,58 @@ func (r *Resolved) narrows() bool {
 	return r.Cast && array.Narrows(r.from.DType, r.DType)
 }
 
+// shapesEnd parts what a detail says of shapes from what it says of values.
+const shapesEnd = ": "
+
 // Detail says in a few words what the step does besides its action and keys.
 func (r *Resolved) Detail() string {
-	var parts []string
-	switch r.Action {
-	case Copy, Cast:
-	case Initialize:
-		parts = append(parts, fmt.Sprintf("%v %s", r.Shape, r.filling))
-	case Split, Reshard:
-		parts = append(parts, fmt.Sprintf("%v at %d on axis %d of %v", r.Shape, r.Offset, r.Axis, r.from.Shape))
-	case Fuse:
-		parts = append(parts, fmt.Sprintf("%v, joined on axis %d", r.Shape, r.Axis))
-	default:
-		change := fmt.Sprintf("%v to %v", r.from.Shape, r.Shape)
-		if r.Offset > 0 || len(r.Sources) > 1 {
-			change = fmt.Sprintf("%v from row %d on", r.Shape, r.Offset)
-		}
-		if parts = append(parts, change); len(r.Perm) > 2 {
-			parts = append(parts, fmt.Sprintf("axes %v", r.Perm))
-		}
-		if r.Fill != "" {
-			parts = append(parts, "new values "+r.filling)
-		}
+	var values []string
+	if len(r.Perm) > 2 {
+		values = append(values, fmt.Sprintf("axes %v", r.Perm))
 	}
 	if r.Cast {
-		parts = append(parts, fmt.Sprintf("%v to %v", r.from.DType, r.DType))
+		values = append(values, fmt.Sprintf("%v to %v", r.from.DType, r.DType))
+	}
+	if r.Action == Initialize {
+		values = append(values, r.filling)
+	} else if r.Fill != "" {
+		values = append(values, "the rest "+r.filling)
 	}
 	if r.Guessed {
-		parts = append(parts, "a guess")
+		values = append(values, "a guess")
 	}
-	return strings.Join(parts, ", ")
+	shapes := r.shapes()
+	if shapes != "" && len(values) > 0 {
+		shapes += shapesEnd
+	}
+	return shapes + strings.Join(values, ", ")
+}
+
+func (r *Resolved) shapes() string {
+	switch {
+	case r.Action == Copy || r.Action == Cast || r.Action == Initialize && len(r.Shape) == 0:
+		return ""
+	case r.Action == Initialize:
+		return r.Shape.String()
+	case r.Action == Fuse:
+		return fmt.Sprintf("%v, joined on axis %d", r.Shape, r.Axis)
+	case r.Action == Split || r.Action == Reshard:
+		return fmt.Sprintf("%s of %v", r.span(), r.from.Shape)
+	case r.Offset > 0 || len(r.Sources) > 1:
+		return r.span() + " of the new table"
+	}
+	return fmt.Sprintf("%v to %v", r.from.Shape, r.Shape)
+}
+
+// span spells the step's range as NumPy does.
+func (r *Resolved) span() string {
+	return fmt.Sprintf("[%s%d:%d]", strings.Repeat(":,", r.Axis), r.Offset, r.Offset+r.Shape[r.Axis])
+}
+
+// gist leaves the shapes out of a detail.
+func gist(detail string) string {
+	if strings.HasPrefix(detail, "[") {
+		_, detail, _ = strings.Cut(detail, shapesEnd)
+	}
+	return detail
 }

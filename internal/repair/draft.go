@@ -82,7 +82,7 @@ func Draft(ctx context.Context, in *Inputs, pairing *Pairing, allowed Permission
 			steps = append(steps, step)
 		}
 	}
-	return steps, slices.Concat(d.vocabularyRefusals(), d.refusals()), d.warnings(), nil
+	return steps, d.refusals(), d.warnings(), nil
 }
 
 func newDrafter(in *Inputs, pairing *Pairing, allowed Permissions) *drafter {

@@ -260,7 +260,7 @@ func (in *Inputs) settleFill(r *Resolved) error {
 			return fmt.Errorf("a tensor of %v cannot be zeros", r.DType)
 		}
 	case Random:
-		if r.filling = "random at the scale of the kept values"; r.Action == Initialize || !array.IsFloat(r.DType) {
+		if r.filling = "random, at the kept values' scale"; r.Action == Initialize || !array.IsFloat(r.DType) {
 			return errors.New("the fill random needs kept floating-point values to take its scale from")
 		}
 	case FromInitializer:

@@ -125,7 +125,7 @@ func castWarnings(steps []Resolved) (warnings []Warning) {
 // rowWarnings says where moving rows by token rests on something that no file shows.
 func (in *Inputs) rowWarnings(steps []Resolved) (warnings []Warning) {
 	for _, v := range in.Vocabularies {
-		if shorter := min(v.OldSize(), len(v.Rows)); v.Kept > 0 && 2*v.Kept < shorter {
+		if shorter := min(v.OldSize(), len(v.Rows)); v.Kept > 0 && 5*v.Kept < shorter {
 			warnings = append(warnings, Warning{aboutVocabulary, fmt.Sprintf(
 				"%s and %s have only %s in common; see that both spell their tokens in one way", v.OldPath, v.NewPath, fold.Count(v.Kept, "token"))})
 		}
@@ -173,7 +173,7 @@ func (in *Inputs) Damage(ctx context.Context, steps []Resolved, options checkpoi
 func DamageAdvice() []string {
 	return []string{
 		"copy or download the index and every data shard again, from one and the same save",
-		"lost values cannot be rebuilt; to go on without them, start these keys afresh with --reinit",
+		"lost values cannot be rebuilt; to go on without them, start their keys afresh with --reinit GLOB",
 	}
 }
 
