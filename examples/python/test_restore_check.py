@@ -1,0 +1,245 @@
+"""Holds check to what TensorFlow then does. python_test.go runs this on TensorFlow 1.14 and 2.19."""
+
+import os
+import pathlib
+import subprocess
+import tempfile
+import unittest
+import warnings
+from unittest import mock
+
+import numpy as np
+import tensorflow
+import tensorflow.compat.v1 as tf
+from restore_check import CheckHook, RestoreError, check
+from tensorflow.python.ops import lookup_ops
+
+IS_TF1 = tf.__version__.startswith("1.")
+if IS_TF1:
+    keras = tf.keras
+else:
+    import tf_keras as keras
+tf.enable_eager_execution()
+tf.logging.set_verbosity(tf.logging.ERROR)
+
+TRAINED = 7.0
+
+
+def predicted(prefix, model, *flags):
+    try:
+        check(prefix, model, *flags)
+    except RestoreError as error:
+        return error.report["verdict"]
+    return "restores"
+
+
+def observed(restore, variables, read=lambda variable: variable.numpy()):
+    try:
+        restore()
+    except (tf.errors.OpError, ValueError, AssertionError):
+        return "fails"
+    is_restored = all(np.all(read(v) == TRAINED) and v.shape.is_compatible_with(np.shape(read(v))) for v in variables)
+    return "restores" if is_restored else "silently_wrong"
+
+
+def variable(name="w", shape=(2, 3), value=0.0, **options):
+    return tf.get_variable(name, shape, initializer=tf.constant_initializer(value), **options)
+
+
+def network(*units, library=keras):
+    return library.Sequential([library.layers.InputLayer((3,))] + [library.layers.Dense(n) for n in units])
+
+
+def train(variables):
+    for v in variables:
+        v.assign(np.full(v.shape, TRAINED, "float32"))
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder, self.prefix = folder.name, folder.name + "/ckpt"
+
+    def save_graph(self):
+        with tf.Graph().as_default(), tf.Session() as session:
+            variable(value=TRAINED)
+            tf.train.create_global_step()
+            session.run(tf.global_variables_initializer())
+            tf.train.Saver().save(session, self.prefix)
+
+
+class GraphTest(Case):
+    def test_agrees_with_the_saver(self):
+        self.save_graph()
+        for verdict, options in [
+            ("restores", {}),
+            ("restores", {"partitioner": tf.fixed_size_partitioner(2)}),
+            ("fails", {"name": "net/w"}),
+            ("fails", {"dtype": tf.float64}),
+            ("fails", {"shape": [3, 3], "use_resource": False}),
+            ("silently_wrong", {"shape": [3, 3], "use_resource": True}),
+        ]:
+            with self.subTest(options), tf.Graph().as_default() as graph, tf.Session() as session:
+                variable(**options)
+                nodes = graph.version
+                self.assertEqual(predicted(self.prefix, graph), verdict)
+                self.assertEqual(graph.version, nodes)
+                saver = tf.train.Saver()
+                self.assertEqual(predicted(self.prefix, saver), verdict)
+                self.assertEqual(observed(lambda s=saver: s.restore(session, self.prefix), tf.global_variables(), session.run), verdict)
+
+    def test_takes_the_saver_that_it_is_given_from_any_graph(self):
+        self.save_graph()
+        with tf.Graph().as_default():
+            renamed = variable("net/w")
+            default, mapped = tf.train.Saver(), tf.train.Saver({"w": renamed})
+        self.assertEqual([predicted(self.prefix, saver) for saver in (default, mapped)], ["fails", "restores"])
+
+    def test_returns_the_prefix_and_raises_the_report(self):
+        self.save_graph()
+        with tf.Graph().as_default() as graph:
+            variable()
+            self.assertEqual(check(pathlib.Path(self.folder), graph), self.prefix)
+            variable("extra/kernel", [5])
+        with self.assertRaisesRegex(RestoreError, "(?s)restore fails.*extra"):
+            check(self.prefix, graph)
+        self.assertEqual(check(self.prefix, graph, "--ignore", "extra/*"), self.prefix)
+        with self.assertRaisesRegex(RestoreError, "absent") as raised:
+            check(self.folder + "/absent", graph)
+        self.assertIn("error", raised.exception.report)
+
+
+class ObjectTest(Case):
+    def test_agrees_with_checkpoint_restore(self):
+        saved = tf.Variable(np.full([2], TRAINED))
+        tf.train.Checkpoint(w=saved, alias=saved).write(self.prefix)
+        for verdict, edge, options in [
+            ("restores", "w", {}),
+            ("restores", "alias", {}),
+            ("restores", "w", {"initial_value": np.zeros([5]), "shape": tf.TensorShape(None)}),
+            ("silently_wrong", "other", {}),
+            ("fails", "w", {"initial_value": np.zeros([5])}),
+            ("fails", "w", {"dtype": tf.float32}),
+        ]:
+            with self.subTest(edge, **options):
+                v = tf.Variable(**{"initial_value": np.zeros([2]), **options})
+                root = tensorflow.train.Checkpoint(**{edge: v})
+                self.assertEqual(predicted(self.prefix, root), verdict)
+                self.assertEqual(observed(lambda r=root: r.restore(self.prefix).expect_partial(), [v]), verdict)
+
+    def test_follows_slots_and_tables(self):
+        def build(optimizer):
+            w, table = tf.Variable([1.0]), lookup_ops.MutableHashTable(tf.int64, tf.float32, 0)
+            optimizer.apply_gradients([(tf.zeros([1]), w)])
+            return tf.train.Checkpoint(w=w, table=table, optimizer=optimizer), [
+                optimizer.get_slot(w, n) for n in optimizer.get_slot_names()
+            ]
+
+        root, slots = build(tf.train.MomentumOptimizer(0.1, 0.9))
+        train(slots)
+        root.table.insert(np.array([1, 2]), np.ones([2], "float32"))
+        root.write(self.prefix)
+        for verdict, optimizer in [("restores", tf.train.MomentumOptimizer(0.1, 0.9)), ("silently_wrong", tf.train.AdagradOptimizer(0.1))]:
+            root, slots = build(optimizer)
+            self.assertEqual(predicted(self.prefix, root), verdict)
+            self.assertEqual(observed(lambda r=root: r.restore(self.prefix).expect_partial(), slots), verdict)
+
+    def test_falls_back_on_names(self):
+        self.save_graph()
+        for verdict, name in [("restores", "w"), ("silently_wrong", "other")]:
+            root = tf.train.Checkpoint(edge=tf.Variable(tf.zeros([2, 3]), name=name))
+            self.assertEqual(predicted(self.prefix, root), verdict)
+            self.assertEqual(observed(lambda r=root: r.restore(self.prefix), [root.edge]), verdict)
+
+    def test_agrees_with_load_weights(self):
+        saved = network(4, 2)
+        train(saved.weights)
+        saved.save_weights(self.prefix)
+        wrapped = tf.train.Checkpoint(model=saved).save(self.folder + "/wrapped")
+        for verdict, prefix, units in [
+            ("restores", self.prefix, [4, 2]),
+            ("silently_wrong", self.prefix, [4, 2, 2]),
+            ("fails", self.prefix, [4, 5]),
+            ("fails", wrapped, [4, 2]),
+        ]:
+            with self.subTest(prefix, units=units):
+                model = network(*units)
+                self.assertEqual(predicted(prefix, model), verdict)
+                self.assertEqual(observed(lambda m=model, p=prefix: m.load_weights(p).expect_partial(), model.weights), verdict)
+
+    def test_takes_a_keras_model_in_graph_mode(self):
+        network(4).save_weights(self.prefix)
+        with tf.Graph().as_default():
+            self.assertEqual([predicted(self.prefix, network(*units)) for units in ([4], [4, 4])], ["restores", "silently_wrong"])
+
+    def test_warns_of_an_unbuilt_model(self):
+        tf.train.Checkpoint(model=network(4)).write(self.prefix)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            check(self.prefix, tf.train.Checkpoint(model=keras.Sequential([keras.layers.Dense(4)])))
+        self.assertIn("the model has no weights", " ".join(str(warning.message) for warning in caught))
+
+    @unittest.skipIf(IS_TF1, "Keras 3 needs TensorFlow 2")
+    def test_takes_keras_3_only_in_a_checkpoint(self):
+        saved = network(4, library=tensorflow.keras)
+        train(saved.weights)
+        tensorflow.train.Checkpoint(saved).write(self.prefix)
+        for verdict, units in [("restores", [4]), ("silently_wrong", [4, 4]), ("fails", [5])]:
+            model = network(*units, library=tensorflow.keras)
+            root = tensorflow.train.Checkpoint(model)
+            self.assertEqual(predicted(self.prefix, root), verdict)
+            self.assertEqual(observed(lambda r=root: r.restore(self.prefix).expect_partial(), model.weights), verdict)
+        with self.assertRaisesRegex(TypeError, "tf.train.Checkpoint"):
+            check(self.prefix, saved)
+
+    def test_hands_over_no_weights(self):
+        model = network(100000)
+        model.save_weights(self.prefix)
+        files = sorted(os.listdir(self.folder))
+        with mock.patch("subprocess.run", wraps=subprocess.run) as run:
+            check(self.prefix, model)
+        self.assertLess(len(run.call_args[1]["input"]), 10000)
+        self.assertEqual(sorted(os.listdir(self.folder)), files)
+
+
+class HookTest(Case):
+    def test_guards_a_monitored_session(self):
+        def start(saver=None, **options):
+            with tf.Graph().as_default():
+                w = variable(**options)
+                own = saver and saver(w)
+                creator = tf.train.ChiefSessionCreator(tf.train.Scaffold(saver=own), checkpoint_dir=self.folder)
+                with tf.train.MonitoredSession(creator, [CheckHook(self.folder, saver=own)]) as session:
+                    return session.run(w).max()
+
+        self.assertEqual(start(), 0)
+        self.save_graph()
+        self.assertEqual(start(), TRAINED)
+        self.assertEqual(start(lambda w: tf.train.Saver({"w": w}), name="net/w"), TRAINED)
+        with self.assertRaisesRegex(RestoreError, "silently wrong"):
+            start(shape=[3, 3], use_resource=True)
+
+    @unittest.skipUnless(IS_TF1, "TensorFlow 2.16 dropped Estimator")
+    def test_guards_an_estimator(self):
+        def estimator(name):
+            def model_fn(features, labels, mode):
+                loss = tf.reduce_sum(variable(name))
+                return tf.estimator.EstimatorSpec(
+                    mode, loss=loss, train_op=tf.train.AdamOptimizer().minimize(loss, tf.train.get_global_step())
+                )
+
+            return tf.estimator.Estimator(model_fn, self.folder)
+
+        arguments = {"input_fn": lambda: (tf.zeros([1]), None), "steps": 1, "hooks": [CheckHook(self.folder)]}
+        estimator("w").train(**arguments).train(**arguments)
+        self.assertEqual(estimator("w").evaluate(**arguments)["global_step"], 2)
+        for run in estimator("net/w").train, estimator("net/w").evaluate:
+            with self.assertRaisesRegex(RestoreError, "(?s)restore fails.*net"):
+                run(**arguments)
+            with self.assertRaises(tf.errors.NotFoundError):
+                run(**dict(arguments, hooks=[]))
+
+
+if __name__ == "__main__":
+    unittest.main()
