@@ -105,7 +105,7 @@ func (a *analysis) judge(ctx context.Context) (err error) {
 	a.listWanted()
 	model := &verdict.Model{Wants: a.wants, Objects: a.model.objects}
 	if g := a.model.graph; g != nil {
-		model.NeedsObjectGraph, model.V1Only = g.NeedsObjectGraph, g.V1Only
+		model.NeedsObjectGraph, model.V1Only, model.WrittenBy = g.NeedsObjectGraph, g.V1Only, g.WrittenBy
 	}
 	if a.loader == "" {
 		if a.loader = LoaderSaver; model.Objects != nil {

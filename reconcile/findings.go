@@ -58,7 +58,7 @@ func (a *analysis) verdict() Verdict {
 		return Fails
 	case !a.restore.Clean():
 		return SilentlyWrong
-	case a.restore.Unsure || !a.model.complete:
+	case a.restore.Unsure || a.restore.Unsettled || !a.model.complete:
 		return Unknown
 	}
 	return Restores
@@ -124,7 +124,7 @@ func (a *analysis) choices() []Choice {
 }
 
 func (a *analysis) notes() []string {
-	notes := a.model.Notes()
+	notes := append(a.model.Notes(), a.restore.Notes...)
 	add := func(applies bool, note string) {
 		if applies {
 			notes = append(notes, note)

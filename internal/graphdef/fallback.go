@@ -51,7 +51,7 @@ func (g *graph) collection(name string) (collection, error) {
 
 // wholeVariable returns what a default Saver would read for a variable.
 func wholeVariable(n node) Want {
-	w := Want{Variable: n.name(), Order: int(n.id), Sink: AnyShape}
+	w := Want{Variable: n.name(), Order: int(n.id), Sink: AnyShape, Resource: n.op() == "VarHandleOp"}
 	w.Key, w.DType, w.Shape = n.name(), n.dtype("dtype"), n.variableShape()
 	switch {
 	case n.op() == "VarHandleOp" && w.Shape != nil:

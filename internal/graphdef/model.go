@@ -9,6 +9,7 @@ type Options struct {
 	Saver   string   // a saver's scope or restore op
 	Tags    []string // the tag set of a SavedModel's meta graph
 	OpsOnly bool     // ops and nodes are wanted, so no saver need be chosen and Wants stays empty
+	Shed    bool     // Ops is not wanted, so the nodes of a huge graph may be dropped until one is asked for
 }
 
 // Model is a graph that has been read. It is safe for concurrent use.
@@ -31,6 +32,10 @@ type Model struct {
 
 	graph  *graph
 	source *source // nil if the input cannot be read again
+
+	// These stand in for a graph that was shed.
+	opNames []string
+	reread  func() (*Model, error)
 }
 
 // Want is one key that the restore reads. A partitioned variable has its full shape.
@@ -38,6 +43,7 @@ type Want struct {
 	checkpoint.Tensor
 	Variable string // the variable that receives it (the full name for partitions), or "" for another sink
 	Sink     Sink
+	Resource bool               // the variable is a resource variable
 	Slices   []checkpoint.Slice // the requested slices, or nil for the whole tensor
 	Order    int                // the position of the variable's node in the graph
 	Role     Role

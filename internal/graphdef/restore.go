@@ -138,7 +138,7 @@ func receive(w *Want, assign, variable node, reshaped bool) {
 	if w.Order != unplaced && strictness(sink) <= strictness(w.Sink) {
 		return
 	}
-	w.Variable, w.Order = variable.name(), int(variable.id)
+	w.Variable, w.Order, w.Resource = variable.name(), int(variable.id), assign.op() == "AssignVariableOp"
 	if assign.frame.depth > 0 { // TensorFlow 2 names the handle's node at will
 		w.Variable = cmp.Or(view(variable.attr("shared_name").Get(attrString)), w.Variable)
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxPathBytes keeps the paths of a very deep graph from taking quadratic space.
+// maxPathBytes keeps a very deep graph from taking quadratic time. Past it, a key's own path is shown.
 const maxPathBytes = 1 << 11
 
 // Value describes a stored value in the program's own terms.
@@ -34,14 +34,31 @@ func (n *Node) fullName() string {
 	return strings.TrimSuffix(n.Attributes[0].FullName, ":0")
 }
 
+// place is where a node is first met. Paths are spelled out only for the nodes
+// that store a key, since a graph can have far more nodes than keys.
+type place struct {
+	parent int
+	edge   string
+	length int // of the path, before escaping
+	order  int // 0 if no edge leads to it
+	state  bool
+
+	optimizer int
+	slot      *Slot // if it serves a stored variable
+}
+
 // Describe returns a Value for each of the keys that the graph stores.
 func (g *Graph) Describe(keys []string) map[string]*Value {
 	places := g.places()
 	g.markSlots(places)
 	values := make(map[string]*Value, len(keys))
 	for key, id := range g.owners(keys) {
-		value := places[id]
-		value.Name = g.Nodes[id].fullName()
+		at := &places[id]
+		value := &Value{Path: pathOf(places, id), Name: g.Nodes[id].fullName(), Order: at.order, State: at.state}
+		if slot := at.slot; slot != nil {
+			value.Owner, value.Slot = g.Nodes[slot.Variable].Attributes[0].Key, slot.Name
+			value.Path = pathOf(places, at.optimizer) + "/" + slot.Name + "/" + pathOf(places, slot.Variable)
+		}
 		path, stored, _ := Split(key)
 		if value.Path == "" {
 			value.Path = path
@@ -49,14 +66,27 @@ func (g *Graph) Describe(keys []string) map[string]*Value {
 		if stored != variableValue && stored != "" {
 			value.Path, value.Name = value.Path+"/"+stored, ""
 		}
-		values[key] = &value
+		values[key] = value
 	}
 	return values
 }
 
+// pathOf returns "" for a path that is too long.
+func pathOf(places []place, id int) string {
+	if places[id].length > maxPathBytes {
+		return ""
+	}
+	var parts []string
+	for ; places[id].order > 1; id = places[id].parent {
+		parts = append(parts, escaper.Replace(places[id].edge))
+	}
+	slices.Reverse(parts)
+	return strings.Join(parts, "/")
+}
+
 // places walks breadth first, and takes a detour only when nothing else is left.
-func (g *Graph) places() []Value {
-	places := make([]Value, len(g.Nodes))
+func (g *Graph) places() []place {
+	places := make([]place, len(g.Nodes))
 	type step struct {
 		parent int
 		edge   Edge
@@ -72,17 +102,16 @@ func (g *Graph) places() []Value {
 		}
 		at := queue[0]
 		queue = queue[1:]
-		place, node := &places[at.edge.Node], &g.Nodes[at.edge.Node]
-		if place.Order > 0 {
+		if places[at.edge.Node].order > 0 {
 			continue
 		}
 		order++
-		parent, isOptimizer := places[at.parent], node.isOptimizer()
-		*place = Value{Order: order, State: parent.State || isOptimizer || at.edge.Name == "keras_api"}
-		if order > 1 && (at.parent == 0 || parent.Path != "") && len(parent.Path) < maxPathBytes {
-			place.Path = strings.TrimPrefix(parent.Path+"/"+escaper.Replace(at.edge.Name), "/")
+		parent, node := places[at.parent], &g.Nodes[at.edge.Node]
+		isOptimizer, isExport := node.isOptimizer(), node.has("keras_api")
+		places[at.edge.Node] = place{
+			parent: at.parent, edge: at.edge.Name, length: parent.length + 1 + len(at.edge.Name), order: order,
+			state: parent.state || isOptimizer || at.edge.Name == "keras_api",
 		}
-		isExport := node.has("keras_api")
 		for _, edge := range node.Children {
 			next := step{at.edge.Node, edge}
 			switch {
@@ -98,27 +127,26 @@ func (g *Graph) places() []Value {
 	return places
 }
 
-func (g *Graph) markSlots(places []Value) {
+func (g *Graph) markSlots(places []place) {
 	byName := map[string]int{}
 	for id := range g.Nodes {
-		if name := g.Nodes[id].fullName(); name != "" && !places[id].State {
+		if name := g.Nodes[id].fullName(); name != "" && !places[id].state {
 			if _, repeated := byName[name]; repeated {
 				id = 0
 			}
 			byName[name] = id
 		}
 	}
+	listed := make([]bool, len(g.Nodes))
 	for id := range g.Nodes {
 		slots := g.Nodes[id].Slots
 		if g.Nodes[id].isListOptimizer() {
-			slots = g.listSlots(&g.Nodes[id], byName)
+			slots = g.listSlots(&g.Nodes[id], byName, listed)
 		}
-		for _, slot := range slots {
-			place := &places[slot.Node]
-			place.State = true
-			if stored := g.Nodes[slot.Variable].Attributes; len(stored) > 0 {
-				place.Owner, place.Slot = stored[0].Key, slot.Name
-				place.Path = places[id].Path + "/" + slot.Name + "/" + places[slot.Variable].Path
+		for i, slot := range slots {
+			at := &places[slot.Node]
+			if at.state = true; len(g.Nodes[slot.Variable].Attributes) > 0 {
+				at.optimizer, at.slot = id, &slots[i]
 			}
 		}
 	}

@@ -20,6 +20,10 @@ const maxNodes = 1 << 23
 // Graph is a program's objects. Node 0 is the root; cycles are allowed.
 type Graph struct {
 	Nodes []Node
+	// Recent is true if it has has_checkpoint_values, which TensorFlow 1 never wrote.
+	Recent bool
+
+	inferred bool // it is only what keys spell out
 }
 
 // Node is one object.
@@ -54,14 +58,20 @@ type Slot struct {
 
 // Parse reads a checkpoint's TrackableObjectGraph.
 func Parse(message []byte) (*Graph, error) {
-	return parse(message, func(node *Node, field *wire.Fields) error {
-		if field.Num != 2 {
+	recent := false
+	g, err := parse(message, func(node *Node, field *wire.Fields) error {
+		if recent = recent || field.Num == 5; field.Num != 2 {
 			return nil
 		}
 		texts, _, err := scalars(field.Bytes)
 		node.Attributes = append(node.Attributes, Attribute{Name: texts[1], FullName: texts[2], Key: texts[3]})
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	g.Recent = recent
+	return g, nil
 }
 
 // ParseSaved reads a SavedModel's SavedObjectGraph. That holds no keys, so they

@@ -23,6 +23,11 @@ func IsKey(key string) bool {
 	return strings.Contains(key, attributesMark)
 }
 
+// IsTable reports whether the key holds half of a lookup table.
+func IsTable(key string) bool {
+	return strings.HasSuffix(key, attributesMark+"table-keys") || strings.HasSuffix(key, attributesMark+"table-values")
+}
+
 // IsConfig reports whether the key holds a layer's settings, which early
 // releases saved and no restore needs.
 func IsConfig(key string) bool {
@@ -31,7 +36,7 @@ func IsConfig(key string) bool {
 
 // FromKeys builds the graph that the keys spell out. It lacks aliases and names.
 func FromKeys(keys []string) *Graph {
-	g := &Graph{Nodes: []Node{{}}}
+	g := &Graph{Nodes: []Node{{}}, inferred: true}
 	g.attach(keys)
 	return g
 }

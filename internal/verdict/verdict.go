@@ -24,6 +24,7 @@ type Model struct {
 	Objects          *objects.Graph  // nil if it is name-based
 	NeedsObjectGraph bool
 	V1Only           bool
+	WrittenBy        string // the release that wrote the model's graph, if it says
 }
 
 // Status is what the loader meets for one wanted key.
@@ -56,6 +57,7 @@ const (
 	LegacySlots            // a Keras 2.11 optimizer met a legacy one's slots
 	NoObjectGraph          // a SavedModel's restore op also reads the object graph
 	NeedsV1                // the graph's restore ops cannot read a V2 checkpoint
+	StraySlots             // a saved slot met an object that is no optimizer, or no variable
 )
 
 // Result is what a restore does.
@@ -64,6 +66,9 @@ type Result struct {
 	Refusal  Refusal
 	ByName   bool // the loader fell back on variables' names
 	Unsure   bool // a dtype or shape that the loader compares is not known
+	// Unsettled is true if TensorFlow may raise after all, for a reason that no file records.
+	Unsettled bool
+	Notes     []string // sentences on what was assumed, and on what no key's status shows
 }
 
 // Raises reports whether TensorFlow raises an error.
@@ -76,67 +81,8 @@ func (r *Result) Clean() bool {
 	return r.Refusal == NoRefusal && !slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Status != OK })
 }
 
-// Saver predicts Saver.restore.
-func Saver(saved *Saved, model *Model) *Result {
-	result := saved.lookUp(model.Wants, func(want *graphdef.Want) (string, bool) { return want.Key, true })
-	if missing := result.missing(); missing > 0 && saved.Objects != nil {
-		keys := saved.Objects.KeysByName()
-		retry := saved.lookUp(model.Wants, func(want *graphdef.Want) (string, bool) { return keys[want.Key], true })
-		// If both attempts fail, the one that got further says more.
-		if retry.missing() < missing {
-			result, retry.ByName = retry, true
-		}
-	}
-	switch {
-	case model.V1Only && saved.Version == 2 && len(model.Wants) > 0:
-		result.Refusal = NeedsV1
-	case model.NeedsObjectGraph && saved.Objects == nil && saved.Version != 0:
-		result.Refusal = NoObjectGraph
-	}
-	return result
-}
-
-// Restore predicts eager Checkpoint.restore or, with mustMatch, load_weights.
-// If the checkpoint has an object graph, the model needs one too.
-func Restore(saved *Saved, model *Model, mustMatch bool) *Result {
-	wants := slices.Clone(model.Wants)
-	keys := make([]string, len(wants))
-	for i := range wants {
-		keys[i] = wants[i].Key
-		if wants[i].Sink != graphdef.AnyShape {
-			wants[i].Sink = graphdef.Checked // eager assignment checks shapes, whatever the variable
-		}
-	}
-	if saved.Objects == nil {
-		return restoreByName(saved, model.Objects, wants, keys, mustMatch)
-	}
-	binding := objects.Bind(saved.Objects, model.Objects, keys)
-	result := saved.lookUp(wants, func(want *graphdef.Want) (string, bool) {
-		key, bound := binding.Keys[want.Key]
-		return key, bound
-	})
-	switch {
-	case binding.LegacySlots:
-		result.Refusal = LegacySlots
-	case binding.RootOnly && mustMatch:
-		result.Refusal = NothingMatched
-	}
-	return result
-}
-
-func restoreByName(saved *Saved, model *objects.Graph, wants []graphdef.Want, keys []string, mustMatch bool) *Result {
-	var values map[string]*objects.Value
-	if model != nil {
-		values = model.Describe(keys)
-	}
-	result := saved.lookUp(wants, func(want *graphdef.Want) (string, bool) {
-		if value := values[want.Key]; value != nil {
-			return value.Name, mustMatch
-		}
-		return want.Key, mustMatch
-	})
-	result.ByName = model != nil
-	return result
+func (r *Result) doubt(note string) {
+	r.Unsettled, r.Notes = true, append(r.Notes, note)
 }
 
 // lookUp judges each want against the key that route gives for it. route also
@@ -146,9 +92,7 @@ func (s *Saved) lookUp(wants []graphdef.Want, route func(*graphdef.Want) (key st
 	for i := range wants {
 		want := &wants[i]
 		key, required := route(want)
-		at, found := slices.BinarySearchFunc(s.Tensors, key, func(t checkpoint.Tensor, key string) int {
-			return strings.Compare(t.Key, key)
-		})
+		at, found := s.find(key)
 		if !found {
 			result.Outcomes[i] = Outcome{Read: -1, Status: Missing, Raises: required}
 			continue
@@ -162,21 +106,28 @@ func (s *Saved) lookUp(wants []graphdef.Want, route func(*graphdef.Want) (key st
 	return result
 }
 
+func (s *Saved) find(key string) (at int, found bool) {
+	return slices.BinarySearchFunc(s.Tensors, key, func(t checkpoint.Tensor, key string) int { return strings.Compare(t.Key, key) })
+}
+
+func dtypesDiffer(a, b checkpoint.DType) bool { return a != b && a != 0 && b != 0 }
+
 func (s *Saved) judge(want *graphdef.Want, tensor checkpoint.Tensor) (status Status, raises bool) {
-	if want.DType != tensor.DType && want.DType != 0 && tensor.DType != 0 {
+	if dtypesDiffer(want.DType, tensor.DType) {
 		return WrongDType, true
 	}
+	served := s.Slices == nil || Serves(tensor, s.Slices(tensor.Key), want.Slices, s.Version)
 	if !Compatible(want.Shape, tensor.Shape) {
 		switch {
 		case want.Slices != nil || want.Sink == graphdef.Checked:
 			return WrongShape, true
 		case want.Sink == graphdef.Unchecked:
-			return WrongShape, false
+			return WrongShape, !served
 		case want.Sink == graphdef.Reshaped && want.Shape.Elements() != tensor.Shape.Elements():
 			return WrongShape, true
 		}
 	}
-	if s.Slices != nil && !Serves(tensor, s.Slices(tensor.Key), want.Slices, s.Version) {
+	if !served {
 		return Unsliceable, true
 	}
 	return OK, false

@@ -1,0 +1,60 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/tfreconcile/tfreconcile/internal/graphdef"
+)
+
+// Saver predicts Saver.restore.
+func Saver(saved *Saved, model *Model) *Result {
+	result := saved.lookUp(model.Wants, func(want *graphdef.Want) (string, bool) { return want.Key, true })
+	if missing := result.missing(); missing > 0 && saved.Objects != nil {
+		// If both attempts fail, the one that got further says more.
+		if retry := retryByName(saved, model.Wants); retry.missing() < missing {
+			result = retry
+			result.losePartitions(model.Wants)
+		}
+	}
+	switch {
+	case model.V1Only && saved.Version == 2 && len(model.Wants) > 0:
+		result.Refusal = NeedsV1
+	case model.NeedsObjectGraph && saved.Objects == nil && saved.Version != 0:
+		result.Refusal = NoObjectGraph
+	}
+	return result
+}
+
+// retryByName is the Saver's fallback on an object graph's variable names. It
+// builds a second Saver, which does not inherit reshape=True.
+func retryByName(saved *Saved, wants []graphdef.Want) *Result {
+	wants = slices.Clone(wants)
+	for i := range wants {
+		switch want := &wants[i]; {
+		case want.Sink != graphdef.Reshaped:
+		case want.Shape == nil:
+			want.Sink = graphdef.AnyShape
+		case want.Resource:
+			want.Sink = graphdef.Unchecked
+		default:
+			want.Sink = graphdef.Checked
+		}
+	}
+	keys := saved.Objects.KeysByName()
+	result := saved.lookUp(wants, func(want *graphdef.Want) (string, bool) { return keys[want.Key], true })
+	result.ByName = true
+	return result
+}
+
+// losePartitions follows the second Saver, which keeps one partition of each name.
+func (r *Result) losePartitions(wants []graphdef.Want) {
+	lost := false
+	for i, want := range wants {
+		if len(want.Slices) > 1 && r.Outcomes[i].Status == OK {
+			r.Outcomes[i], lost = Outcome{Read: -1, Status: Missing}, true
+		}
+	}
+	if lost {
+		r.Notes = append(r.Notes, "from an object-based checkpoint, a Saver restores only the last partition of a partitioned variable")
+	}
+}
