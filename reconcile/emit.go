@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/tfreconcile/tfreconcile/internal/graphdef"
 	"github.com/tfreconcile/tfreconcile/internal/match"
 	"github.com/tfreconcile/tfreconcile/internal/plain"
 	"github.com/tfreconcile/tfreconcile/internal/verdict"
@@ -34,12 +36,14 @@ import tensorflow.compat.v1 as tf
 checkpoint = %[2]s
 saved_keys = {
 %[3]s}
-%[4]s%[5]s = {}
+%[4]sbuilt = {}
 for variable in tf.global_variables():
     part = variable._save_slice_info
-    key = saved_keys.get(part.full_name if part else variable.op.name)
-    if key is not None:
-        %[5]s[key] = %[5]s.get(key, []) + [variable] if part else variable
+    if part:
+        built.setdefault(part.full_name, []).append(variable)
+    else:
+        built[variable.op.name] = variable
+%[5]s = {key: built[name] for name, key in saved_keys.items()}
 `
 
 // WritePython writes Python code that maps each variable to its source. It takes
@@ -67,7 +71,11 @@ func (r *Report) WritePython(w io.Writer, form PythonForm) error {
 		taken[source] = true
 		fmt.Fprintf(&mapped, "    %s: %s,\n", name, plain.Python(a.saved[source].Key))
 	}
-	_, err := fmt.Fprintf(w, pythonTemplate, pythonUsage[form], plain.Python(r.Checkpoint), &mapped, &omitted, form)
+	prefix := plain.Python(r.Checkpoint)
+	if a.checkpoint.reader == nil {
+		prefix = "None  # a listing was compared: put the checkpoint's prefix here"
+	}
+	_, err := fmt.Fprintf(w, pythonTemplate, pythonUsage[form], prefix, &mapped, &omitted, form)
 	return err
 }
 
@@ -76,15 +84,19 @@ func (a *analysis) whyNotMapped(i int, taken map[int]bool) string {
 	if len(pair.Sources) == 0 {
 		return "it has no source"
 	}
-	source := &a.saved[pair.Sources[0]]
+	source, reader := &a.saved[pair.Sources[0]], a.checkpoint.reader
 	switch {
-	case pair.Confidence < match.High && !(pair.StandIn && pair.Variable.Confidence == match.High):
+	case pair.Confidence < match.High && (!pair.StandIn || pair.Variable.Confidence != match.High):
 		return "its source is not settled; see --rename"
-	case a.model.graph != nil && want.Variable == "":
+	case want.Variable == "" && (a.model.graph != nil || want.Sink == graphdef.AnyShape):
 		return "it is no variable"
 	case len(pair.Sources) > 1 || !verdict.Compatible(want.Shape, source.Shape) || pair.Variable != nil && pair.Variable.Form != match.Same,
 		want.DType != source.DType && want.DType != 0 && source.DType != 0, pair.Offset != 0:
 		return "its source has another shape, layout or dtype"
+	case reader != nil && !verdict.Serves(source.Tensor, reader.Slices(source.Key), want.Slices, reader.Version()):
+		return "TensorFlow cannot make its partitions from the saved ones"
+	case !utf8.ValidString(source.Key):
+		return "TensorFlow takes no key that is not UTF-8"
 	case taken[pair.Sources[0]]:
 		return "its source already fills another variable"
 	}
