@@ -88,9 +88,9 @@ func (a *analysis) unknownOps() string {
 	}
 	var names []string
 	firstAdvice := ""
-	for _, use := range a.model.graph.Ops() {
-		if advice, unknown := opset.Unknown(use.Op); unknown {
-			if names = append(names, use.Op); len(names) == 1 {
+	for _, op := range a.model.graph.OpNames() {
+		if advice, unknown := opset.Unknown(op); unknown {
+			if names = append(names, op); len(names) == 1 {
 				firstAdvice = advice
 			}
 		}

@@ -21,6 +21,7 @@ const (
 )
 
 func main() {
+	tuneCollector()
 	os.Exit(run(os.Args[1:]))
 }
 

@@ -24,7 +24,7 @@ func (f *finder) blameAll() []Kind {
 		}
 		for k, kind := range kinds {
 			if !slices.Contains(kinds[:k], kind) {
-				f.entries[kind] = append(f.entries[kind], i)
+				f.entries[kind] = append(doubled(f.entries[kind]), i)
 			}
 		}
 		if len(kinds) > 0 {
@@ -32,6 +32,14 @@ func (f *finder) blameAll() []Kind {
 		}
 	}
 	return main
+}
+
+// doubled makes room in a full list. Append's slower growth would copy a long one many times.
+func doubled[E any](list []E) []E {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, len(list))
 }
 
 // Sound reports whether the loader fills the entry, and from its true source.

@@ -70,7 +70,7 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 				index[string(key)], groups = group, append(groups, group)
 			}
 			if group.variables++; len(group.changes) == 0 || group.changes[len(group.changes)-1] != change {
-				group.changes = append(group.changes, change)
+				group.changes = append(doubled(group.changes), change)
 			}
 			group.noteMember(change, v)
 		}
@@ -139,10 +139,12 @@ func cutNumber(name string) (base string, number int) {
 }
 
 func (g *ruleGroup) rule() Rule {
-	froms, tos := make([]string, len(g.changes)), make([]string, len(g.changes))
+	var froms, tos []string
 	_, scope := g.changes[0].Paths()
-	for i, change := range g.changes {
-		froms[i], tos[i] = sides(change)
+	for _, change := range g.changes {
+		if from, to := sides(change); len(froms) == 0 || from != froms[len(froms)-1] || to != tos[len(tos)-1] {
+			froms, tos = append(doubled(froms), from), append(doubled(tos), to)
+		}
 		_, path := change.Paths()
 		scope = commonScope(scope, path)
 	}

@@ -36,7 +36,7 @@ func Pattern(texts []string) string {
 			}
 			continue
 		}
-		runs := make([]string, 0, 1)
+		runs := make([]string, 0, len(rest))
 		for i, text := range rest {
 			rest[i] = strings.TrimLeft(text, "0123456789")
 			if run := text[:len(text)-len(rest[i])]; len(runs) == 0 || run != runs[len(runs)-1] {

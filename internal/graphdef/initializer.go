@@ -35,6 +35,10 @@ func (m *Model) Initializer(key string, seed uint64) (*Initializer, error) {
 }
 
 func (m *Model) initialValue(key string, seed uint64) (value, error) {
+	m, err := m.whole()
+	if err != nil {
+		return value{}, err
+	}
 	wants := m.graph.list.wants
 	i, ok := slices.BinarySearchFunc(wants, key, func(w Want, key string) int { return strings.Compare(w.Key, key) })
 	if !ok {

@@ -52,6 +52,30 @@ func (m *Model) Ops() []OpUse {
 	return uses
 }
 
+// OpNames returns the names that Ops would, at a fraction of the cost.
+func (m *Model) OpNames() []string {
+	g := m.graph
+	if g == nil {
+		return m.opNames
+	}
+	seen := map[string]bool{}
+	for id := range g.raw {
+		seen[g.heads[id].op] = true
+	}
+	for _, function := range g.meta.Functions {
+		for raw := range function.All(3) {
+			seen[view(raw.Get(nodeOp))] = true
+		}
+	}
+	var names []string
+	for _, op := range slices.Sorted(maps.Keys(seen)) {
+		if _, isFunction := g.library[op]; !isFunction && op != "" {
+			names = append(names, strings.Clone(op))
+		}
+	}
+	return names
+}
+
 func newTally(definition wire.Message) *opTally {
 	t := &opTally{defaults: map[string]wire.Message{}, atDefault: map[string]bool{}}
 	for attr := range definition.All(4) {
@@ -89,6 +113,10 @@ func (t *opTally) use() OpUse {
 // Node finds a node by its name or the name of one of its outputs, in the main
 // graph or else in the first function that has it.
 func (m *Model) Node(name string) (Node, bool) {
+	m, err := m.whole()
+	if err != nil {
+		return Node{}, false
+	}
 	n := m.graph.findAnywhere(name)
 	if n.bytes() == nil {
 		return Node{}, false

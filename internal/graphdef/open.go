@@ -69,7 +69,10 @@ func (f files) read(ctx context.Context, name string, o Options) (*Model, error)
 	if info.IsDir() {
 		return f.readFolder(ctx, name, o)
 	}
-	var m *Model
+	return f.readFile(ctx, file, info, name, o)
+}
+
+func (f files) readFile(ctx context.Context, file fs.File, info fs.FileInfo, name string, o Options) (m *Model, err error) {
 	if at, ok := file.(io.ReaderAt); ok && seekableSize(file, info) >= 0 {
 		head := make([]byte, sniff.HeadSize)
 		n, _ := at.ReadAt(head, 0) // decoding meets and reports the same failure
@@ -79,6 +82,9 @@ func (f files) read(ctx context.Context, name string, o Options) (*Model, error)
 	}
 	if err == nil && info.Mode().IsRegular() {
 		m.source = &source{open: f.open, name: name, info: info}
+		if o.Shed && len(m.graph.raw) >= manyNodes {
+			m = m.shed(o)
+		}
 	}
 	return m, err
 }

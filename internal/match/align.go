@@ -57,7 +57,7 @@ func (m *matcher) align(wanted, saved family, automatic bool) alignment {
 	a := bestAlignment(len(wanted), len(saved), gapScore, func(i, j int) int {
 		w, s := wanted[i], saved[j]
 		score := m.similarity(w, s)
-		if score == 0 && w.name != s.name {
+		if score == 0 && w.name() != s.name() {
 			return forbidden
 		}
 		if wantedNames[i] != 0 && wantedNames[i] == savedNames[j] {

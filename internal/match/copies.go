@@ -39,12 +39,12 @@ func copiesOf(many, one *node) (pairs []copyPair, ok bool) {
 	}
 	for i, original := range originals {
 		copied := copies[i]
-		if len(copied) != times*len(original) || copied[0].name != original[0].name {
+		if len(copied) != times*len(original) || copied[0].name() != original[0].name() {
 			return nil, false
 		}
 		// dense, dense_1 go on as dense_2, dense_3, but fc1, fc2 as fc1_1, fc2_1.
-		interleaved := len(original) > 1 && copied[1].name != original[1].name
-		if (interleaved || len(original) == 1) && !strings.HasPrefix(copied[1].name, original[0].name+"_") {
+		interleaved := len(original) > 1 && copied[1].name() != original[1].name()
+		if (interleaved || len(original) == 1) && !strings.HasPrefix(copied[1].name(), original[0].name()+"_") {
 			return nil, false
 		}
 		for k, member := range copied {
@@ -107,12 +107,12 @@ func (m *matcher) share(twin, paired *node, t trail) {
 // untie gives a shared variable to each of those that take its place.
 func (m *matcher) untie(r region) {
 	for _, shared := range r.saved.children {
-		heirs := unties[shared.name]
+		heirs := unties[shared.name()]
 		if heirs == nil || shared.free == 0 {
 			continue
 		}
 		for _, heir := range r.want.children {
-			if heirs[heir.name] && heir.free == heir.size && len(heir.children) == 1 && len(shared.children) == 1 &&
+			if heirs[heir.name()] && heir.free == heir.size && len(heir.children) == 1 && len(shared.children) == 1 &&
 				heir.children[0].variable != nil && shared.children[0].variable != nil {
 				m.link(heir.children[0], shared.children[0], r.trail.changed(Untied, heir, shared))
 			}

@@ -88,7 +88,7 @@ func (m *matcher) pairLiterals(wanted, saved []family, t trail) (wantLeft, saved
 // pairFamilies aligns two families and descends into each pair. Another stem
 // counts as a change of the given kind.
 func (m *matcher) pairFamilies(wanted, saved family, kind ChangeKind, t trail) {
-	if len(wanted) == 1 && len(saved) == 1 && wanted[0].name == saved[0].name {
+	if len(wanted) == 1 && len(saved) == 1 && wanted[0].name() == saved[0].name() {
 		m.descend(wanted[0], saved[0], t)
 		return
 	}
@@ -120,10 +120,10 @@ func (m *matcher) pairFamilies(wanted, saved family, kind ChangeKind, t trail) {
 		}
 		respelled, renumbered := want.stem.literal != source.stem.literal, want.numbers != source.numbers
 		switch {
-		case want.name == source.name:
+		case want.name() == source.name():
 		case renumbered && sized:
 			below = below.changed(Sized, want, source)
-		case renumbered && !respelled && !automatic && len(wanted)+len(saved) == 2 && !isNumberedClass(want.name):
+		case renumbered && !respelled && !automatic && len(wanted)+len(saved) == 2 && !isNumberedClass(want.name()):
 			below = below.changed(Moved, want, source)
 		case renumbered && !respelled:
 			below = below.changed(Renumbered, want, source)

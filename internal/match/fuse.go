@@ -152,7 +152,7 @@ func sameParameter(a, b *node) bool {
 
 // layerWords returns the words of a leaf and its scope.
 func layerWords(leaf *node) []string {
-	return append(words(leaf.parent.name), words(leaf.name)...)
+	return append(words(leaf.parent.name()), words(leaf.name())...)
 }
 
 // spelledOrder returns the initials of the pieces that a fused name lists, such as "qkv".

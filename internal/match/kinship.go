@@ -10,8 +10,7 @@ import (
 const maxKin = 64
 
 // kinship counts the words, and the pairs of words in a row, that two paths have in common.
-func kinship(want, source *node) (count int) {
-	wanted, saved := want.pathWords(), source.pathWords()
+func kinship(wanted, saved []string) (count int) {
 	for i, word := range wanted {
 		count += btoi(slices.Contains(saved, word))
 		for j := 1; i > 0 && j < len(saved); j++ {
@@ -23,14 +22,11 @@ func kinship(want, source *node) (count int) {
 
 // pathWords returns the words of the node's path, with short ones spelled out.
 func (n *node) pathWords() []string {
-	if n.words == nil {
-		all := words(dimensions.Replace(n.path))
-		for i, word := range all {
-			all[i] = cmp.Or(shortWords[word], word)
-		}
-		n.words = &all
+	all := words(dimensions.Replace(n.path))
+	for i, word := range all {
+		all[i] = cmp.Or(shortWords[word], word)
 	}
-	return *n.words
+	return all
 }
 
 // dimensions drops the 2d of conv2d, which would pass for a number.
@@ -54,10 +50,14 @@ func byKinship(wanted, saved []unit) []unit {
 		}
 		return at
 	}
+	var wantedWords, savedWords [][]string
+	for i := range wanted {
+		wantedWords, savedWords = append(wantedWords, wanted[i].at.pathWords()), append(savedWords, saved[i].at.pathWords())
+	}
 	sorted := make([]unit, len(wanted))
-	for i, w := range wanted {
-		j := best(func(k int) int { return kinship(w.at, saved[k].at) })
-		if j < 0 || best(func(k int) int { return kinship(wanted[k].at, saved[j].at) }) != i {
+	for i := range wanted {
+		j := best(func(k int) int { return kinship(wantedWords[i], savedWords[k]) })
+		if j < 0 || best(func(k int) int { return kinship(wantedWords[k], savedWords[j]) }) != i {
 			return nil
 		}
 		sorted[i] = saved[j]

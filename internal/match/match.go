@@ -93,7 +93,6 @@ type Table struct {
 // Variable is a weight with its companions, and for a wanted one its pairing.
 type Variable struct {
 	Path  string
-	DType checkpoint.DType
 	Shape checkpoint.Shape // summed over shards
 	Order int
 
@@ -142,7 +141,7 @@ type Change struct {
 func (c *Change) Paths() (saved, wanted string) { return c.saved.path, c.want.path }
 
 // Names returns the last component of each of Paths.
-func (c *Change) Names() (saved, wanted string) { return c.saved.name, c.want.name }
+func (c *Change) Names() (saved, wanted string) { return c.saved.name(), c.want.name() }
 
 // Paired returns how many variables below the saved path are the source of any.
 func (c *Change) Paired() int { return int(c.saved.size - c.saved.free) }

@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -20,6 +21,7 @@ type move struct {
 	shapes      int // those whose shape agrees too
 	matrices    int // those of rank 2 or more among them
 	distinctive bool
+	kinship     int  // one more than that of its two paths, once it is known
 	head        bool // the names that agree are an output layer's
 }
 
@@ -37,7 +39,7 @@ func (m *matcher) relocate(r region) {
 		moves := tally(anchors(r.want), anchors(r.saved))
 		var busy []*move
 		progress := false
-		for _, mv := range moves {
+		for mv := range ranked(moves) {
 			confidence, plausible := m.weigh(mv, r)
 			if !plausible || slices.ContainsFunc(busy, mv.overlaps) {
 				continue
@@ -66,8 +68,11 @@ func (m *matcher) contest(r region) {
 		staying = mv.shapes
 	}
 	moves := append(tally(wantOrphans, []*node{r.saved}), tally([]*node{r.want}, savedOrphans)...)
-	slices.SortStableFunc(moves, compareMoves)
-	for _, mv := range moves {
+	slices.SortStableFunc(moves, byScore)
+	for mv := range ranked(moves) {
+		if mv.score <= staying {
+			return
+		}
 		if mv.shapes > staying && mv.matrices > 0 && mv.shapes*2 > int(min(mv.want.free, mv.saved.free)) {
 			confidence, _ := m.weigh(mv, r)
 			m.apply(mv, moves, r, max(confidence, Medium))
@@ -117,7 +122,7 @@ func anchors(root *node) []*node {
 	return all
 }
 
-// tally scores every pair of scopes that share a feature, the best first.
+// tally scores every pair of scopes that share a feature, the highest score first.
 func tally(wanted, saved []*node) []*move {
 	type holder struct{ anchor, count int }
 	index := map[uint64][]holder{}
@@ -139,7 +144,7 @@ func tally(wanted, saved []*node) []*move {
 		}
 		moves = append(moves, slices.DeleteFunc(row, func(mv *move) bool { return mv == nil })...)
 	}
-	slices.SortStableFunc(moves, compareMoves)
+	slices.SortStableFunc(moves, byScore)
 	return moves
 }
 
@@ -147,8 +152,36 @@ func compareMoves(a, b *move) int {
 	if a.score != b.score {
 		return b.score - a.score
 	}
-	return kinship(b.want, b.saved) - kinship(a.want, a.saved)
+	for _, mv := range []*move{a, b} {
+		if mv.kinship == 0 {
+			mv.kinship = 1 + kinship(mv.want.pathWords(), mv.saved.pathWords())
+		}
+	}
+	return b.kinship - a.kinship
 }
+
+// ranked yields moves, which are in the order of their scores, the best first. Ties
+// are broken only as they are reached, since most never are.
+func ranked(moves []*move) iter.Seq[*move] {
+	return func(yield func(*move) bool) {
+		for len(moves) > 0 {
+			end := 1
+			for end < len(moves) && moves[end].score == moves[0].score {
+				end++
+			}
+			tied := slices.DeleteFunc(slices.Clone(moves[:end]), func(mv *move) bool { return mv.want.free == 0 || mv.saved.free == 0 })
+			slices.SortStableFunc(tied, compareMoves)
+			for _, mv := range tied {
+				if !yield(mv) {
+					return
+				}
+			}
+			moves = moves[end:]
+		}
+	}
+}
+
+func byScore(a, b *move) int { return b.score - a.score }
 
 func features(anchor *node) map[uint64]*feature {
 	found := map[uint64]*feature{}
@@ -210,8 +243,8 @@ func (m *matcher) weigh(mv *move, r region) (confidence Confidence, plausible bo
 	wraps := mv.want == r.want || mv.saved == r.saved
 	complete := mv.names == wantFree && mv.names == savedFree
 	everything := complete && mv.want.free == m.wanted.root.size && mv.saved.free == m.saved.root.size
-	insideLayer := wraps && complete && mv.shapes == mv.names && r.want.parent != nil && r.want.name != "" &&
-		(mv.want.free == r.want.size && mv.saved.free == r.saved.size || IsLibraryWrapper(mv.want.name) || IsLibraryWrapper(mv.saved.name))
+	insideLayer := wraps && complete && mv.shapes == mv.names && r.want.parent != nil && r.want.name() != "" &&
+		(mv.want.free == r.want.size && mv.saved.free == r.saved.size || IsLibraryWrapper(mv.want.name()) || IsLibraryWrapper(mv.saved.name()))
 	switch {
 	case everything && (mv.shapes > 0 || mv.distinctive), insideLayer:
 		confidence = High

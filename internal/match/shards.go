@@ -22,7 +22,7 @@ func (s *side) foldShards() {
 		if shape == nil && slices.ContainsFunc(shards, func(v *Variable) bool { return v.Shape != nil }) {
 			continue
 		}
-		whole := &Variable{Path: path, DType: shards[0].DType, Shape: shape, Order: shards[0].Order, entry: -1, shards: shards}
+		whole := &Variable{Path: path, Shape: shape, Order: shards[0].Order, entry: -1, shards: shards}
 		s.variables = append(s.variables, whole)
 		for _, shard := range shards {
 			folded[shard] = true

@@ -14,18 +14,20 @@ const maxDepth = 48
 
 // node is a scope, or with variable set a leaf.
 type node struct {
-	path, name string
+	path       string
 	stem       *stem
 	parent     *node
 	children   []*node // by kind, stem and numbers, so that numbered siblings are adjacent
 	variable   *Variable
 	partner    *node
 	passedOver *toss
-	words      *[]string // of its path, once asked for
-	signature  uint64    // of the names and shapes below it, but not their numbers
+	signature  uint64 // of the names and shapes below it, but not their numbers
 	numbers    numbers
+	nameStart  int32 // in path
 	size, free int32 // variables below it, and those not yet paired
 }
+
+func (n *node) name() string { return n.path[n.nameStart:] }
 
 // builder makes one side's tree.
 type builder struct {
@@ -63,7 +65,7 @@ func (b *builder) fill(scope *node, variables []*Variable, start, depth int) {
 			child.path = path[:start+cut]
 			b.fill(child, variables[:count], start+cut+1, depth+1)
 		}
-		child.name = child.path[start:]
+		child.nameStart = int32(start)
 		children, variables = append(children, child), variables[count:]
 	}
 	scope.children = slices.Clone(children)
@@ -85,9 +87,9 @@ func (b *builder) sign(scope *node) {
 	}
 	for _, child := range scope.children {
 		if child.variable == nil {
-			child.stem, child.numbers = b.lexicon.parse(child.name, scopePlace)
+			child.stem, child.numbers = b.lexicon.parse(child.name(), scopePlace)
 		} else {
-			child.stem, child.numbers = b.lexicon.parse(child.name, leaves)
+			child.stem, child.numbers = b.lexicon.parse(child.name(), leaves)
 			if child.signature = 1; !b.blind {
 				child.signature = hashShape(child.variable.Shape)
 			}
@@ -103,7 +105,7 @@ func (b *builder) sign(scope *node) {
 		if order := x.numbers.compare(y.numbers); order != 0 {
 			return order
 		}
-		return CompareNatural(x.name, y.name)
+		return CompareNatural(x.name(), y.name())
 	})
 }
 
@@ -124,7 +126,7 @@ func isNormalization(scope *node) (scaled bool) {
 		if child.variable == nil || len(child.variable.Shape) != 1 {
 			return false
 		}
-		scaled = scaled || child.name == "weight" || child.name == "scale" || child.name == "g" || child.name == "gamma"
+		scaled = scaled || child.name() == "weight" || child.name() == "scale" || child.name() == "g" || child.name() == "gamma"
 	}
 	return scaled
 }
@@ -230,12 +232,12 @@ func (n *node) families() []family {
 // that a number says nothing but the order.
 func (f family) automatic() bool {
 	first := f[0]
-	if len(f) > 1 && strings.HasPrefix(f[1].name, first.name+"_") {
+	if len(f) > 1 && strings.HasPrefix(f[1].name(), first.name()+"_") {
 		return true
 	}
 	// A person writes dense1, a library dense or dense_1.
-	bare := strings.TrimRight(first.name, "0123456789")
-	return first.stem.automatic && (bare == first.name || isSeparator(rune(bare[len(bare)-1])))
+	bare := strings.TrimRight(first.name(), "0123456789")
+	return first.stem.automatic && (bare == first.name() || isSeparator(rune(bare[len(bare)-1])))
 }
 
 func paths(nodes []*node) []string {

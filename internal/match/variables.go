@@ -26,6 +26,7 @@ func fold(entries []Entry, byName bool) *side {
 	s := &side{entries: entries, roles: make([]Role, len(entries)), owner: make([]*Variable, len(entries))}
 	s.byName = byName && hasDistinctNames(entries)
 	store := make([]Variable, 0, len(entries))
+	s.variables = make([]*Variable, 0, len(entries))
 	var suspects []int
 	for i := range entries {
 		switch e := &entries[i]; {
@@ -88,7 +89,7 @@ func asKeras2(path string) string {
 
 func (s *side) newVariable(i int) Variable {
 	e := &s.entries[i]
-	v := Variable{Path: s.path(i), DType: e.DType, Shape: e.Shape, Order: e.Order, entry: i}
+	v := Variable{Path: s.path(i), Shape: e.Shape, Order: e.Order, entry: i}
 	if e.Object != nil && !s.byName {
 		v.name = e.Object.Name
 	}

@@ -1,0 +1,34 @@
+package graphdef
+
+import (
+	"context"
+	"io/fs"
+	"sync"
+)
+
+// manyNodes is where reading a graph twice, now and then, costs less than always holding it.
+const manyNodes = 100_000
+
+// shed returns a model that has let go of its nodes, and reads them again if asked for one.
+func (m *Model) shed(o Options) *Model {
+	light := *m
+	light.graph, light.opNames = nil, m.OpNames()
+	from := m.source
+	o.Shed = false
+	light.reread = sync.OnceValues(func() (whole *Model, err error) {
+		err = from.reopen(func(file fs.File) error {
+			whole, err = files{open: from.open}.readFile(context.Background(), file, from.info, from.name, o)
+			return err
+		})
+		return whole, err
+	})
+	return &light
+}
+
+// whole returns the model with its nodes.
+func (m *Model) whole() (*Model, error) {
+	if m.graph == nil {
+		return m.reread()
+	}
+	return m, nil
+}

@@ -1,0 +1,28 @@
+package graphdef
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestShedGraphIsReadAgainOnDemand(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.meta")
+	require.NoError(t, os.WriteFile(path, fixture(t, "initializers.meta"), 0o600))
+	whole, err := Open(t.Context(), path, Options{})
+	require.NoError(t, err)
+	light, stale := whole.shed(Options{}), whole.shed(Options{})
+	key := whole.Wants[0].Key
+
+	assert.Equal(t, whole.OpNames(), light.OpNames())
+	assert.Equal(t, initialValues(t, whole, key, 1, 8), initialValues(t, light, key, 1, 8))
+	_, found := light.Node("save/restore_all")
+	assert.True(t, found)
+
+	require.NoError(t, os.Truncate(path, 10))
+	_, err = stale.Initializer(key, 1)
+	assert.ErrorContains(t, err, "has changed since")
+}
