@@ -19,6 +19,7 @@ type Rule struct {
 	In        string // the wanted scope that it is confined to, if any
 	Variables int
 	only      []string // what the * of From stands for, if not everything
+	guess     bool     // a twin would do as well
 }
 
 // Narrowed returns From and To with the part of a scope that moved spelled out.
@@ -35,10 +36,14 @@ func (r Rule) Narrowed() (from, to string) {
 
 func (r Rule) String() string {
 	r.From, r.To = r.Narrowed()
-	if r.In == "" {
-		return r.From + " -> " + r.To
+	text := r.From + " -> " + r.To
+	if r.In != "" {
+		text += "  (in " + r.In + ")"
 	}
-	return fmt.Sprintf("%s -> %s  (in %s)", r.From, r.To, r.In)
+	if r.guess {
+		text += "  (a guess)"
+	}
+	return text
 }
 
 // ruleGroup gathers changes that differ only in their numbers.
@@ -46,6 +51,7 @@ type ruleGroup struct {
 	changes   []*match.Change
 	members   []string // for a move, the first few names below the saved scope that take part
 	variables int
+	best      match.Confidence
 }
 
 // rules folds the changes of name that the cause's entries went through, the
@@ -72,6 +78,7 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 			if group.variables++; len(group.changes) == 0 || group.changes[len(group.changes)-1] != change {
 				group.changes = append(doubled(group.changes), change)
 			}
+			group.best = max(group.best, v.Confidence)
 			group.noteMember(change, v)
 		}
 	}
@@ -149,7 +156,7 @@ func (g *ruleGroup) rule() Rule {
 		scope = commonScope(scope, path)
 	}
 	first := g.changes[0]
-	rule := Rule{From: pattern(froms), To: pattern(tos), Variables: g.variables}
+	rule := Rule{From: pattern(froms), To: pattern(tos), Variables: g.variables, guess: g.best == match.Low}
 	switch {
 	case !isMove(first):
 		rule.In = strings.TrimSuffix(scope, "/")
