@@ -183,6 +183,7 @@ func (e *Explanation) WriteText(w io.Writer, options *TextOptions) error {
 		p.line("  " + e.LastError)
 	default:
 		p.labelled(green, "no known failure", " in the log, and no error")
+		p.labelled(cyan, "  help:", " TensorFlow logs to standard error, so capture that too, with 2>&1")
 	}
 	for _, f := range e.Failures {
 		evidence := slices.Clone(f.Evidence)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,12 +57,23 @@ func OpenModel(ctx context.Context, path string, options *graph.Options) (*Model
 	}
 	list, listErr := openListing(ctx, path)
 	if errors.Is(listErr, listing.ErrNotListing) {
-		return nil, err
+		return nil, notModel(path, err)
 	}
 	if listErr != nil {
 		return nil, listErr
 	}
 	return modelOfListing(path, list), nil
+}
+
+// notModel adds to the graph reader's error what else was tried.
+func notModel(path string, err error) error {
+	switch info, statErr := os.Stat(path); {
+	case statErr != nil || info.IsDir():
+		return err
+	case info.Mode().IsRegular() && info.Size() == 0:
+		return fmt.Errorf("%w: the file is empty", err)
+	}
+	return fmt.Errorf("%w, a checkpoint or a list of variables", err)
 }
 
 // OpenModelFS opens a graph in a file system, as [graph.OpenFS] does.
@@ -141,11 +154,14 @@ func (m *Model) orderOf(i int) int {
 
 func graphOptions(options *graph.Options) graphdef.Options {
 	options = orDefault(options)
-	return graphdef.Options{Saver: options.Saver, Tags: options.Tags, OpsOnly: options.OpsOnly}
+	return graphdef.Options{Saver: options.Saver, Tags: options.Tags, OpsOnly: options.OpsOnly, Shed: true}
 }
 
 func modelOfGraph(name string, g *graphdef.Model) (*Model, error) {
 	model := &Model{name: name, wants: g.Wants, graph: g, files: []string{g.Path}, complete: g.Complete, partial: !g.Complete, notes: g.Notes}
+	if own := filepath.Join(filepath.Dir(g.Path), "variables", "variables"); g.Format == "SavedModel" && isFile(own+".index") {
+		model.values = own
+	}
 	if g.SavedObjects == nil {
 		return model, nil
 	}
