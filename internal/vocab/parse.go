@@ -150,6 +150,9 @@ func numberAfter(separator string) func(string) (token, number string, ok bool) 
 		if aligned, ok := withoutPadding(token); ok && separator == " " {
 			token = aligned
 		}
+		if field, ok := withoutQuotes(token); ok && token[0] == '"' && strings.Contains(",;", separator) {
+			token = strings.ReplaceAll(field, `""`, `"`) // as a spreadsheet quotes a field
+		}
 		return token, number, isNumber(number)
 	}
 }
