@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +33,7 @@ func (c *chromium) count(selector string) int {
 	return int(c.value("document.querySelectorAll(`" + selector + "`).length").(float64))
 }
 
-// docs/report.png is a screenshot that this test takes.
+// docs/report.png is this test's screenshot nmt-look-alike-light.
 func TestBrowserDrawsEveryCase(t *testing.T) {
 	c := startChromium(t)
 	truths, err := filepath.Glob("../testdata/cases/*/truth.json")
@@ -113,8 +114,20 @@ func TestBrowserTakesTenThousandVariables(t *testing.T) {
 	t.Log("loaded in ms:", c.value(`performance.getEntriesByType("navigation")[0].duration`))
 	c.value(`document.getElementById("wanted").scrollTop = 7000 * 26`)
 	assert.Contains(t, c.rows("saved"), "table_7000, [7001,4], resized", "the other side scrolls along")
+	assert.Equal(t, "› old", c.text("saved-scope"))
 	assert.Less(t, c.count("*"), 1000)
+	for _, width := range []int{500, 1600, 1280} {
+		c.resize(width, 1000)
+		assert.Contains(t, c.rows("saved"), "table_7010, [7011,4], renamed", "it keeps its place at width %d", width)
+	}
 	c.screenshot("flat-renamed")
+	c.value(`document.getElementById("trees").scrollIntoView()`)
+	for range 3 {
+		c.call("Input.dispatchMouseEvent", devtoolsParams{"type": "mouseWheel", "x": 300, "y": 500, "deltaX": 0, "deltaY": 260}, nil)
+	}
+	assert.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.Equal(t, "table_7030, [7031,4], renamed", c.rows("wanted").([]any)[0])
+	}, time.Minute, 100*time.Millisecond)
 	c.value(`document.getElementById("wanted").focus()`)
 	c.press("End")
 	assert.Equal(t, "wanted: table_9999, [10000,4], renamed", c.current())

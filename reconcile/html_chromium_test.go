@@ -175,7 +175,7 @@ func (c *chromium) screenshot(name string) {
 		return
 	}
 	var shot struct{ Data []byte }
-	clip := c.value("{x: 0, y: 0, width: document.body.offsetWidth, height: document.body.offsetHeight, scale: 1}")
+	clip := c.value("{x: 0, y: 0, width: innerWidth, height: document.body.offsetHeight, scale: 1}")
 	c.call("Page.captureScreenshot", devtoolsParams{"clip": clip, "captureBeyondViewport": true}, &shot)
 	require.NoError(c.t, os.WriteFile(filepath.Join(folder, name+".png"), shot.Data, 0o600))
 }

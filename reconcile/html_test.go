@@ -3,6 +3,7 @@ package reconcile_test
 import (
 	"encoding/json"
 	"fmt"
+	"html"
 	"io"
 	"os"
 	"path/filepath"
@@ -180,7 +181,7 @@ func TestHTMLHoldsTheFindingsWithoutAScript(t *testing.T) {
 	report.Warnings = []reconcile.Warning{{Kind: reconcile.WarningPath, Summary: "pass `a` instead"}}
 	static, _, _ := strings.Cut(htmlOf(t, report), "<script")
 	for _, want := range []string{
-		"<h1>restore fails</h1>", report.FixCommand, "10 classes saved, 4 wanted", "<b>path:</b> pass <code>a</code> instead",
+		"<h1>restore fails</h1>", html.EscapeString(report.FixCommand), "10 classes saved, 4 wanted", "<b>path:</b> pass <code>a</code> instead",
 		"<code>--rename x=b</code> or <code>--rename y=b</code>", "<summary>3 more</summary>",
 	} {
 		assert.Contains(t, static, want)

@@ -195,7 +195,9 @@ class Tree {
   }
 
   draw() {
-    const nodes = new Set(this.inView());
+    const nodes = new Set(this.inView()), [first] = nodes, above = [];
+    for (let scope = first?.parent; scope; scope = scope.parent) if (!scope.run) above.unshift(scope.label.replace(/\/$/, ""));
+    byId(this.id + "-scope").textContent = above.map(name => "› " + name).join(" ");
     if (this.selected) nodes.add(this.selected); // a screen reader follows it out of view
     const facing = new Set(active === this.other ? active.selected?.strands.map(strand => strand[this.id]) : []);
     this.pane.firstChild.replaceChildren(...[...nodes].map(node => this.drawRow(node, facing.has(node))));
@@ -205,7 +207,7 @@ class Tree {
 
   drawRow(node, facing) {
     const kinds = kindsIn(node);
-    const label = element("span", "label", node.label, node.name ? element("span", "dim", node.name) : "");
+    const label = element("span", "label", node.label, node.name && node.name !== node.label ? element("span", "dim", node.name) : "");
     const row = element("div", `row ${data.kinds[kinds[0]].class}${facing ? " counterpart" : ""}`, label);
     const dtypeDiffers = node.links.some(link => link.dtype && link.dtype !== node.dtype);
     if (node.shape) row.append(element("span", "shape", dtypeDiffers ? `${node.dtype ?? ""} ${node.shape}` : node.shape));
