@@ -89,9 +89,12 @@ def _describe_graph(graph: tf.Graph, saver_def: tf.train.SaverDef | None) -> tf.
 
 
 def _describe_saver(saver: tf.train.Saver) -> tf.MetaGraphDef:
+    parts = [part for item in tf.nest.flatten(saver._var_list) for part in getattr(item, "_variable_list", [item])]
+    graph = next((part.graph for part in parts if hasattr(part, "graph")), None)
+    if graph is None and tf.executing_eagerly():
+        raise TypeError("cannot check a Saver that has no graph: in eager mode, restore with a tf.train.Checkpoint")
     # An Estimator's Saver is not built yet. It has no saver_def, and so stands for the default one.
-    graphs = (item.graph for item in tf.nest.flatten(saver._var_list) if hasattr(item, "graph"))
-    return _describe_graph(next(graphs, tf.get_default_graph()), saver.saver_def)
+    return _describe_graph(graph or tf.get_default_graph(), saver.saver_def)
 
 
 def _describe_objects(view: ObjectGraphView) -> tf.MetaGraphDef:

@@ -92,9 +92,11 @@ class GraphTest(Case):
     def test_takes_the_saver_that_it_is_given_from_any_graph(self):
         self.save_graph()
         with tf.Graph().as_default():
-            renamed = variable("net/w")
+            renamed = variable("net/w", partitioner=tf.fixed_size_partitioner(2))
             default, mapped = tf.train.Saver(), tf.train.Saver({"w": renamed})
         self.assertEqual([predicted(self.prefix, saver) for saver in (default, mapped)], ["fails", "restores"])
+        with self.assertRaisesRegex(TypeError, "no graph"):
+            check(self.prefix, tf.train.Saver([tf.Variable(0.0)]))
 
     def test_returns_the_prefix_and_raises_the_report(self):
         self.save_graph()
