@@ -82,9 +82,6 @@ func (p *Plan) write(ctx context.Context, in *repair.Inputs, prefix string, opti
 
 func (p *Plan) inputFiles(in *repair.Inputs) []string {
 	files := slices.Concat(in.Reader.Files(), p.inputs.model.files)
-	if own := p.inputs.model.values; own != "" {
-		files = append(files, own+".index") // a SavedModel's variables are part of the model
-	}
 	if in.Filler != nil {
 		files = append(files, in.Filler.Files()...)
 	}

@@ -30,7 +30,7 @@ type Model struct {
 	objects  *objects.Graph  // nil if it is name-based
 	byKey    bool            // objects is only what the keys spell out
 	files    []string        // those that it was read from
-	values   string          // a checkpoint with the model's own values, if there is one
+	values   string          // a checkpoint with the model's own values, if its shards are here
 	complete bool
 	partial  bool // it is known to be only part of the model
 	notes    []string
@@ -160,7 +160,10 @@ func graphOptions(options *graph.Options) graphdef.Options {
 func modelOfGraph(name string, g *graphdef.Model) (*Model, error) {
 	model := &Model{name: name, wants: g.Wants, graph: g, files: []string{g.Path}, complete: g.Complete, partial: !g.Complete, notes: g.Notes}
 	if own := filepath.Join(filepath.Dir(g.Path), "variables", "variables"); g.Format == "SavedModel" && isFile(own+".index") {
-		model.values = own
+		model.files = append(model.files, own+".index") // a SavedModel's variables are part of the model
+		if entries, _ := os.ReadDir(filepath.Dir(own)); slices.ContainsFunc(entries, isDataShard) {
+			model.values = own
+		}
 	}
 	if g.SavedObjects == nil {
 		return model, nil
@@ -172,8 +175,13 @@ func modelOfGraph(name string, g *graphdef.Model) (*Model, error) {
 	return model, nil
 }
 
+func isDataShard(entry fs.DirEntry) bool { return strings.Contains(entry.Name(), ".data-") }
+
 func modelOfCheckpoint(ctx context.Context, name string, c *Checkpoint) (*Model, error) {
-	model := &Model{name: name, files: c.reader.Files(), values: c.name, complete: true}
+	model := &Model{name: name, files: c.reader.Files(), complete: true}
+	if !slices.ContainsFunc(model.files, func(file string) bool { return !isFile(file) }) {
+		model.values = c.name
+	}
 	var err error
 	if model.objects, model.byKey, err = c.objectGraph(ctx, false); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	shownCommand = regexp.MustCompile(`(?m)^[ $-]*(?:run: )?(?:tfreconcile|go run \./examples/tfreconcile) ([a-z]+ [^|>#\n]*)`)
+	shownCommand = regexp.MustCompile(`(?m)^[ $-]*(?:run: )?(?:tfreconcile|go run \./examples/tfreconcile) ([a-z]+ [^|>#;\n]*)`)
 	localLink    = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
 )
 
