@@ -5,6 +5,7 @@ package cause
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
 	"github.com/tfreconcile/tfreconcile/internal/match"
@@ -69,7 +70,7 @@ type finder struct {
 	keras      bool // one side is Keras 2, the other Keras 3
 }
 
-// writers word each kind of cause.
+// writers word each kind of cause. They run at once, and change only their own.
 var writers = map[Kind]func(*finder, *Cause){
 	Scope: (*finder).scope, Numbering: (*finder).numbering, Naming: (*finder).naming, KeyStyle: (*finder).style,
 	Vocabulary: (*finder).vocabulary, Width: (*finder).width, Head: (*finder).head, InputSize: (*finder).input,
@@ -110,10 +111,13 @@ func Find(in Input) (causes []Cause, main []int) {
 		f.raise(WrongCheckpoint)
 	}
 	for kind, entries := range f.entries {
-		c := Cause{Kind: kind, Entries: entries}
-		writers[kind](f, &c)
-		causes = append(causes, c)
+		causes = append(causes, Cause{Kind: kind, Entries: entries})
 	}
+	var writing sync.WaitGroup
+	for i := range causes {
+		writing.Go(func() { writers[causes[i].Kind](f, &causes[i]) })
+	}
+	writing.Wait()
 	slices.SortFunc(causes, func(a, b Cause) int {
 		return cmp.Or(gravity[b.Kind]-gravity[a.Kind], len(b.Entries)-len(a.Entries), cmp.Compare(a.Kind, b.Kind))
 	})

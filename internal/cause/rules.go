@@ -60,6 +60,7 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 	var groups []*ruleGroup
 	index := map[string]*ruleGroup{}
 	var key []byte
+	var group *ruleGroup // that of the last change, which the next entry often shares
 	for _, i := range c.Entries {
 		v := f.Match.Pairs[i].Variable
 		if v == nil {
@@ -69,13 +70,14 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 			if !accept(change, v) {
 				continue
 			}
-			key = appendRuleKey(key[:0], change)
-			group := index[string(key)]
-			if group == nil {
-				group = &ruleGroup{}
-				index[string(key)], groups = group, append(groups, group)
+			if group == nil || !group.endsWith(change) {
+				key = appendRuleKey(key[:0], change)
+				if group = index[string(key)]; group == nil {
+					group = &ruleGroup{}
+					index[string(key)], groups = group, append(groups, group)
+				}
 			}
-			if group.variables++; len(group.changes) == 0 || group.changes[len(group.changes)-1] != change {
+			if group.variables++; !group.endsWith(change) {
 				group.changes = append(doubled(group.changes), change)
 			}
 			group.best = max(group.best, v.Confidence)
@@ -88,6 +90,10 @@ func (f *finder) rules(c *Cause, accept func(*match.Change, *match.Variable) boo
 		rules[i] = group.rule()
 	}
 	return rules
+}
+
+func (g *ruleGroup) endsWith(change *match.Change) bool {
+	return len(g.changes) > 0 && g.changes[len(g.changes)-1] == change
 }
 
 func (g *ruleGroup) noteMember(change *match.Change, v *match.Variable) {
@@ -140,9 +146,11 @@ func appendRuleKey(key []byte, change *match.Change) []byte {
 
 // cutNumber takes a name's last number off, with its separator. No number is 0.
 func cutNumber(name string) (base string, number int) {
-	base = strings.TrimRight(name, "0123456789")
-	number, _ = strconv.Atoi(name[len(base):])
-	return strings.TrimRight(base, "_-"), number
+	base = strings.TrimRightFunc(name, func(r rune) bool { return '0' <= r && r <= '9' })
+	if len(base) < len(name) {
+		number, _ = strconv.Atoi(name[len(base):])
+	}
+	return strings.TrimRightFunc(base, func(r rune) bool { return r == '_' || r == '-' }), number
 }
 
 func (g *ruleGroup) rule() Rule {

@@ -1,10 +1,12 @@
 package graphdef
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/tfreconcile/tfreconcile/internal/graphfile"
@@ -37,6 +39,7 @@ type body struct {
 	heads   []head // one for each of raw, then one for each argument
 	edges   []edge
 	names   nameTable
+	ops     map[string]bool // gathered while each node's bytes are in the cache
 	returns []edge // a function's outputs
 	flaw    string // why TensorFlow would refuse it, or ""
 }
@@ -104,7 +107,7 @@ func (lib library) indexOrEmpty(function wire.Message) *body {
 
 func (lib library) index(ctx context.Context, nodes []wire.Message, args []string) (*body, error) {
 	count := len(nodes) + len(args)
-	b := &body{raw: nodes, heads: make([]head, 0, count), names: newNameTable(count)}
+	b := &body{raw: nodes, heads: make([]head, 0, count), names: newNameTable(count), ops: map[string]bool{}}
 	edges := int32(0)
 	for id, raw := range nodes {
 		if id%pollEvery == 0 && ctx.Err() != nil {
@@ -114,7 +117,9 @@ func (lib library) index(ctx context.Context, nodes []wire.Message, args []strin
 		if edges = h.end; edges > MaxInputs {
 			return nil, graphfile.Limitf("more than %d inputs of nodes", MaxInputs)
 		}
-		b.heads = append(b.heads, h)
+		if b.heads = append(b.heads, h); !b.ops[h.op] {
+			b.ops[h.op] = true
+		}
 	}
 	for _, arg := range args {
 		b.heads = append(b.heads, head{name: arg, op: argOp})
@@ -129,7 +134,7 @@ func (lib library) index(ctx context.Context, nodes []wire.Message, args []strin
 			b.flawf("two nodes are named %q", h.name)
 		}
 	}
-	b.edges = make([]edge, 0, edges)
+	b.edges = make([]edge, edges)
 	return b, b.link(ctx, lib)
 }
 
@@ -149,24 +154,37 @@ func readHead(raw wire.Message, firstEdge int32) head {
 	return h
 }
 
-// link resolves every node's inputs.
+// link resolves every node's inputs, on two cores.
 func (b *body) link(ctx context.Context, lib library) error {
-	for id, raw := range b.raw {
-		for h := &b.heads[id]; len(b.edges) < int(h.end); {
+	var early, late string
+	var linking sync.WaitGroup
+	half := len(b.raw) / 2
+	linking.Go(func() { early = b.linkRange(ctx, lib, 0, half) })
+	late = b.linkRange(ctx, lib, half, len(b.raw))
+	linking.Wait()
+	b.flaw = cmp.Or(b.flaw, early, late)
+	return ctx.Err()
+}
+
+// linkRange returns the first input of those nodes that leads nowhere, in words.
+func (b *body) linkRange(ctx context.Context, lib library, first, end int) (flaw string) {
+	for id := first; id < end; id++ {
+		h, raw := &b.heads[id], b.raw[id]
+		for at := h.start; at < h.end; {
 			num, input, rest := raw.Cut()
 			if raw = rest; num != nodeInput || input == nil {
 				continue
 			}
-			if len(b.edges)%pollEvery == 0 && ctx.Err() != nil {
-				return ctx.Err()
+			if at%pollEvery == 0 && ctx.Err() != nil {
+				return ""
 			}
-			e := b.resolve(view(input), lib)
-			if b.edges = append(b.edges, e); e.node == absent {
-				b.flawf("node %q reads %q, which is not in the graph", h.name, view(input))
+			if b.edges[at] = b.resolve(view(input), lib); b.edges[at].node == absent && flaw == "" {
+				flaw = fmt.Sprintf("node %q reads %q, which is not in the graph", h.name, view(input))
 			}
+			at++
 		}
 	}
-	return nil
+	return flaw
 }
 
 func (b *body) flawf(format string, args ...any) {

@@ -58,10 +58,7 @@ func (m *Model) OpNames() []string {
 	if g == nil {
 		return m.opNames
 	}
-	seen := map[string]bool{}
-	for id := range g.raw {
-		seen[g.heads[id].op] = true
-	}
+	seen := maps.Clone(g.ops)
 	for _, function := range g.meta.Functions {
 		for raw := range function.All(3) {
 			seen[view(raw.Get(nodeOp))] = true

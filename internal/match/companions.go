@@ -1,7 +1,6 @@
 package match
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -45,11 +44,23 @@ func (s *side) attachCompanions(suspects []int) {
 	}
 	// Averages come first, since one may be all there is of a variable. Among the
 	// rest, a variable's path is shorter than those of its own slots.
-	slices.SortFunc(suspects, func(a, b int) int {
-		x, y := s.path(a), s.path(b)
-		return cmp.Or(cmp.Compare(strings.Count(x, "/"), strings.Count(y, "/")), strings.Compare(x, y))
+	type suspect struct {
+		path         string
+		depth, entry int
+	}
+	ordered := make([]suspect, len(suspects))
+	for k, i := range suspects {
+		path := s.path(i)
+		ordered[k] = suspect{path, strings.Count(path, "/"), i}
+	}
+	slices.SortFunc(ordered, func(a, b suspect) int {
+		if a.depth != b.depth {
+			return a.depth - b.depth
+		}
+		return strings.Compare(a.path, b.path)
 	})
-	for _, i := range suspects {
+	for _, next := range ordered {
+		i := next.entry
 		if object := s.entries[i].Object; object != nil {
 			kind, _, known := parseSlot(object.Slot)
 			if !known {

@@ -17,6 +17,9 @@ func (m *matcher) fuse(r region) {
 	}
 	for _, key := range []func(leaf, root *node) string{projectionKey, rankKey} {
 		wanted, order := groupLeaves(r.want, key)
+		if len(order) == 0 {
+			continue
+		}
 		saved, _ := groupLeaves(r.saved, key)
 		for _, name := range order {
 			switch w, s := wanted[name], saved[name]; {
@@ -57,12 +60,11 @@ func groupLeaves(root *node, key func(leaf, root *node) string) (groups map[stri
 // projectionKey is the same for a fused projection and its pieces.
 func projectionKey(leaf, root *node) string {
 	all := words(leaf.path[len(root.path):])
-	rest := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return partRanks[word] > 0 || fusedWords[word] != "" })
-	if len(rest) == len(all) {
+	if !slices.ContainsFunc(all, func(word string) bool { return partRanks[word] > 0 || fusedWords[word] != "" }) {
 		return ""
 	}
-	rest = slices.DeleteFunc(rest, func(word string) bool { return !isDigit(word[0]) })
-	return strings.Join(rest, " ") + rankKey(leaf, root)
+	digits := slices.DeleteFunc(all, func(word string) bool { return !isDigit(word[0]) })
+	return strings.Join(digits, " ") + rankKey(leaf, root)
 }
 
 // rankKey groups the leftovers of a scope by rank, if they lie at most one scope below it.

@@ -106,13 +106,13 @@ type Variable struct {
 	Confidence Confidence
 	Used       bool // it has a source, or is one
 
+	surplus    surplus
 	offset     int64 // for Split
 	entry      int   // -1 if only companions or shards are present
 	name       string
 	companions []companion
 	shards     []*Variable
 	leaf       *node
-	surplus    surplus
 }
 
 // ChangeKind is a way in which a name can differ.

@@ -131,7 +131,7 @@ func squash(name string) string {
 
 // words cuts a name or path at separators, capitals and digits, in lower case.
 func words(name string) []string {
-	var found []string
+	found := make([]string, 0, 1+len(name)/4)
 	for field := range strings.FieldsFuncSeq(name, isSeparator) {
 		start := 0
 		for i := 1; i < len(field); i++ {

@@ -3,6 +3,7 @@ package match
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 )
 
@@ -46,6 +47,9 @@ func (m *matcher) relocate(r region) {
 			}
 			busy = append(busy, mv)
 			progress = m.apply(mv, moves, r, confidence) || progress
+			if !r.open() {
+				return
+			}
 		}
 		if !progress {
 			return
@@ -126,25 +130,52 @@ func anchors(root *node) []*node {
 func tally(wanted, saved []*node) []*move {
 	type holder struct{ anchor, count int }
 	index := map[uint64][]holder{}
-	for j, n := range saved {
-		for hash, f := range features(n) {
-			index[hash] = append(index[hash], holder{j, f.count})
+	wantedFeatures := make([]map[uint64]*feature, len(wanted))
+	together(func() {
+		for j, n := range saved {
+			for hash, f := range features(n) {
+				index[hash] = append(index[hash], holder{j, f.count})
+			}
 		}
-	}
-	var moves []*move
-	for _, n := range wanted {
-		row := make([]*move, len(saved))
-		for hash, f := range features(n) {
+	}, func() {
+		for i, n := range wanted {
+			wantedFeatures[i] = features(n)
+		}
+	})
+	rows, row := make([][]move, len(wanted)), make([]move, len(saved))
+	for i, n := range wanted {
+		for j := range row {
+			row[j] = move{want: n, saved: saved[j], head: true}
+		}
+		for hash, f := range wantedFeatures[i] {
 			for _, h := range index[hash] {
-				if row[h.anchor] == nil {
-					row[h.anchor] = &move{want: n, saved: saved[h.anchor], head: true}
-				}
 				row[h.anchor].add(f, min(f.count, h.count))
 			}
 		}
-		moves = append(moves, slices.DeleteFunc(row, func(mv *move) bool { return mv == nil })...)
+		rows[i] = slices.Clone(slices.DeleteFunc(row, func(mv move) bool { return mv.score == 0 }))
 	}
-	slices.SortStableFunc(moves, byScore)
+	return sortedByScore(rows)
+}
+
+// sortedByScore is a stable counting sort, since thousands of moves share a few scores.
+func sortedByScore(rows [][]move) []*move {
+	places := map[int]int{}
+	for _, row := range rows {
+		for j := range row {
+			places[row[j].score]++
+		}
+	}
+	total := 0
+	for _, score := range slices.Backward(slices.Sorted(maps.Keys(places))) {
+		places[score], total = total, total+places[score]
+	}
+	moves := make([]*move, total)
+	for _, row := range rows {
+		for j := range row {
+			moves[places[row[j].score]] = &row[j]
+			places[row[j].score]++
+		}
+	}
 	return moves
 }
 
