@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -88,6 +89,7 @@ type builder struct {
 	meta  *Meta
 	nodes int
 	arena []byte
+	spare chan []byte // the next arena, once the file has proved large
 }
 
 // enter notes the start of a message that is not a record.
@@ -155,11 +157,30 @@ func (b *builder) keep(record []byte) wire.Message {
 		return append([]byte(nil), record...)
 	}
 	if b.arena == nil || len(record) > cap(b.arena)-len(b.arena) {
-		b.arena = make([]byte, 0, min(arenaSize, arenaSize/8+2*cap(b.arena)))
+		b.nextArena()
 	}
 	start := len(b.arena)
 	b.arena = append(b.arena, record...)
 	return b.arena[start:len(b.arena):len(b.arena)]
+}
+
+// nextArena has another core touch the pages of the arena after it, since page
+// faults are a third of the time that decoding takes.
+func (b *builder) nextArena() {
+	if b.spare != nil {
+		b.arena = <-b.spare
+	} else if b.arena = make([]byte, 0, min(arenaSize, arenaSize/8+2*cap(b.arena))); cap(b.arena) < arenaSize/4 {
+		return
+	}
+	spare := make(chan []byte, 1)
+	b.spare = spare
+	go func() {
+		arena := make([]byte, arenaSize)
+		for i := 0; i < len(arena); i += os.Getpagesize() {
+			arena[i] = 0
+		}
+		spare <- arena[:0]
+	}()
 }
 
 // doubled makes room in a full slice. Append's slower growth would copy a

@@ -37,7 +37,7 @@ type feature struct {
 // move that explains the most first.
 func (m *matcher) relocate(r region) {
 	for round := 0; round < maxRounds && r.open() && !m.stopped(); round++ {
-		moves := tally(anchors(r.want), anchors(r.saved))
+		moves := tally(r.anchors())
 		var busy []*move
 		progress := false
 		for mv := range ranked(moves) {
@@ -105,6 +105,29 @@ func orphans(want, saved *node) (wanted, sources []*node, contested bool) {
 	}
 	wanted, sources = collect(want, saved), collect(saved, want)
 	return wanted, sources, contested && len(wanted)+len(sources) > 0
+}
+
+// anchors lists the scopes of each side that may have moved. Where a large tree
+// moved whole, no scope inside it can outscore that move, so none is listed.
+func (r region) anchors() (wanted, saved []*node) {
+	if r.want.free > maxAnchors {
+		wanted, saved = trunk(r.want), trunk(r.saved)
+		w, s := wanted[len(wanted)-1], saved[len(saved)-1]
+		if len(wanted)+len(saved) > 2 && w.signature == s.signature && w.free == w.size && s.free == s.size {
+			return wanted, saved
+		}
+	}
+	return anchors(r.want), anchors(r.saved)
+}
+
+// trunk lists the scopes that hold all of the root's unpaired variables.
+func trunk(root *node) []*node {
+	for _, child := range root.children {
+		if child.variable == nil && child.free == root.free {
+			return append([]*node{root}, trunk(child)...)
+		}
+	}
+	return []*node{root}
 }
 
 // anchors lists the scopes with unpaired variables, level by level.
