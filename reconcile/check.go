@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,18 +80,38 @@ func analyze(ctx context.Context, saved *Checkpoint, model *Model, options *Opti
 	if options.Verify && (options.IndexOnly || saved.reader == nil) {
 		return nil, errors.New("verifying needs the data shards, so it goes with neither a listing nor the index alone")
 	}
-	for _, stage := range []func(context.Context) error{a.judge, a.pair, a.inspectFiles, a.readVocabularies} {
-		if err := errors.Join(stage(ctx), ctx.Err()); err != nil {
+	for _, stage := range []func(context.Context) error{a.judge, a.pair, a.inspectFiles, a.readVocabularies, a.findCauses} {
+		if err := cmp.Or(stage(ctx), ctx.Err()); err != nil {
 			return nil, err
 		}
 	}
-	if !a.restore.Clean() || a.readsDamage {
+	return a, nil
+}
+
+// await stops waiting for work when the context ends. It is for stages that only
+// compute, in sorts and passes that take over a second at a million keys.
+func await(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (a *analysis) findCauses(ctx context.Context) error {
+	if a.restore.Clean() && !a.readsDamage {
+		return nil
+	}
+	return await(ctx, func() error {
 		a.causes, a.mainCause = cause.Find(cause.Input{
 			Saved: a.saved, Wanted: a.wanted, Verdict: a.restore, Match: a.match, Damage: a.damage,
 			VariableName: func(i int) string { return a.wants[i].Variable },
 		})
-	}
-	return a, nil
+		return nil
+	})
 }
 
 // judge applies the loader's rules, and lists both sides for the stages after it.
@@ -198,7 +219,7 @@ func matches(patterns []string, entry *match.Entry) bool {
 		entry.Object != nil && (glob.Any(patterns, entry.Object.Path) || glob.Any(patterns, objects.Dotted(entry.Object.Path)))
 }
 
-func (a *analysis) pair(ctx context.Context) (err error) {
+func (a *analysis) pair(ctx context.Context) error {
 	in := match.Input{Saved: a.saved, Wanted: a.wanted, Read: make([]int, len(a.wanted)), Partial: a.model.partial}
 	for i, outcome := range a.restore.Outcomes {
 		in.Read[i] = outcome.Read
@@ -209,8 +230,10 @@ func (a *analysis) pair(ctx context.Context) (err error) {
 	for _, rename := range a.options.Renames {
 		in.Renames = append(in.Renames, match.Rename(rename))
 	}
-	a.match, err = match.Run(ctx, in)
-	return err
+	return await(ctx, func() (err error) {
+		a.match, err = match.Run(ctx, in)
+		return err
+	})
 }
 
 // inspectFiles finds damage to the tensors that matter.

@@ -8,17 +8,25 @@ import (
 )
 
 const (
-	// firstGCPercent puts the first collection off until the heap has 24 MiB, which a typical check never reaches.
-	firstGCPercent = 600
+	// streamingHeap and checkingHeap are how large the heap gets before the first collection. A check keeps
+	// most of what it allocates, so collecting early gains it nothing and costs a quarter of its time.
+	streamingHeap = 24 << 20
+	checkingHeap  = 160 << 20
 	// After that the heap may grow by leastGCPercent, and by up to slackBytes more.
 	leastGCPercent = 45
-	slackBytes     = 64 << 20
+	slackBytes     = 112 << 20
+	// runtimeHeap is the runtime's own first goal, at 100 percent.
+	runtimeHeap = 4 << 20
 )
 
 // tuneCollector spares small runs any collection, and keeps large ones small.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		setGCPercent(firstGCPercent)
+func tuneCollector(command string) {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case command == "check":
+		setGCPercent(100 * checkingHeap / runtimeHeap)
+	default:
+		setGCPercent(100 * streamingHeap / runtimeHeap)
 	}
 }
 

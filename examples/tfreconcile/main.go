@@ -21,7 +21,6 @@ const (
 )
 
 func main() {
-	tuneCollector()
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -57,11 +56,12 @@ Exit status: 0 all is well, 1 a problem was found, 2 there is no answer.`,
 		Example: `  tfreconcile check train/ model.meta
   tfreconcile fix train/ model.meta -o fixed/model.ckpt
   tfreconcile explain train.log`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		Args:          cobra.ArbitraryArgs,
-		RunE:          noCommand,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		Args:             cobra.ArbitraryArgs,
+		RunE:             noCommand,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { tuneCollector(cmd.Name()) },
 	}
 	root.SuggestionsMinimumDistance = 2
 	root.PersistentFlags().BoolVar(&out.json, "json", false, "print JSON")

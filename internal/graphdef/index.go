@@ -40,8 +40,8 @@ type body struct {
 	edges   []edge
 	names   nameTable
 	ops     map[string]bool // gathered while each node's bytes are in the cache
-	returns []edge // a function's outputs
-	flaw    string // why TensorFlow would refuse it, or ""
+	returns []edge          // a function's outputs
+	flaw    string          // why TensorFlow would refuse it, or ""
 }
 
 type head struct {
