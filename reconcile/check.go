@@ -123,7 +123,10 @@ func (a *analysis) judge(ctx context.Context) (err error) {
 	if saved.Objects, a.byKey, err = a.checkpoint.objectGraph(ctx, a.options.IndexOnly); err != nil {
 		return err
 	}
-	a.listWanted()
+	var listing sync.WaitGroup
+	listing.Go(a.listWanted)
+	savedEntries := entriesOf(saved.Tensors, saved.Objects)
+	listing.Wait()
 	model := &verdict.Model{Wants: a.wants, Objects: a.model.objects}
 	if g := a.model.graph; g != nil {
 		model.NeedsObjectGraph, model.V1Only, model.WrittenBy = g.NeedsObjectGraph, g.V1Only, g.WrittenBy
@@ -143,7 +146,7 @@ func (a *analysis) judge(ctx context.Context) (err error) {
 	default:
 		a.restore = verdict.Restore(saved, model, a.loader == LoaderLoadWeights)
 	}
-	a.listSaved(saved.Objects)
+	a.listSaved(savedEntries)
 	return nil
 }
 
@@ -167,8 +170,7 @@ func (a *analysis) listWanted() {
 }
 
 // listSaved leaves out what is ignored and holds no variable, unless the loader reads it.
-func (a *analysis) listSaved(g *objects.Graph) {
-	entries := entriesOf(a.checkpoint.tensors, g)
+func (a *analysis) listSaved(entries []match.Entry) {
 	read := make([]bool, len(entries))
 	for _, outcome := range a.restore.Outcomes {
 		if outcome.Read >= 0 {

@@ -117,25 +117,24 @@ func (lib library) index(ctx context.Context, nodes []wire.Message, args []strin
 		if edges = h.end; edges > MaxInputs {
 			return nil, graphfile.Limitf("more than %d inputs of nodes", MaxInputs)
 		}
-		if b.heads = append(b.heads, h); !b.ops[h.op] {
+		if b.add(h); !b.ops[h.op] {
 			b.ops[h.op] = true
 		}
 	}
 	for _, arg := range args {
-		b.heads = append(b.heads, head{name: arg, op: argOp})
-	}
-	for id, h := range b.heads {
-		if id%pollEvery == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if isNew := b.names.add(id, b.heads); h.name == "" || h.op == "" {
-			b.flawf("node %d (%q) lacks its name or its op", id+1, h.name)
-		} else if !isNew && h.op != argOp {
-			b.flawf("two nodes are named %q", h.name)
-		}
+		b.add(head{name: arg, op: argOp})
 	}
 	b.edges = make([]edge, edges)
 	return b, b.link(ctx, lib)
+}
+
+func (b *body) add(h head) {
+	b.heads = append(b.heads, h)
+	if isNew := b.names.add(len(b.heads)-1, b.heads); h.name == "" || h.op == "" {
+		b.flawf("node %d (%q) lacks its name or its op", len(b.heads), h.name)
+	} else if !isNew && h.op != argOp {
+		b.flawf("two nodes are named %q", h.name)
+	}
 }
 
 func readHead(raw wire.Message, firstEdge int32) head {

@@ -33,7 +33,7 @@ func (n *node) name() string { return n.path[n.nameStart:] }
 type builder struct {
 	lexicon lexicon
 	blind   bool // shapes are absent on one side, so neither may use them
-	store   []node
+	store   slab[node]
 }
 
 func (b *builder) build(variables []*Variable) *node {
@@ -53,7 +53,7 @@ func (b *builder) fill(scope *node, variables []*Variable, start, depth int) {
 	children := few[:0]
 	for len(variables) > 0 {
 		path := variables[0].Path
-		child, count := b.newNode(scope), 1
+		child, count := b.store.put(node{parent: scope}), 1
 		if cut := strings.IndexByte(path[start:], '/'); cut < 0 || depth == maxDepth {
 			child.path, child.variable, child.size, child.free = path, variables[0], 1, 1
 			variables[0].leaf = child
@@ -72,12 +72,15 @@ func (b *builder) fill(scope *node, variables []*Variable, start, depth int) {
 	b.sign(scope)
 }
 
-func (b *builder) newNode(parent *node) *node {
-	if len(b.store) == cap(b.store) {
-		b.store = make([]node, 0, min(2*cap(b.store)+16, 4096))
+// slab allocates many values at a time, but never so many that the collector scans empty pages.
+type slab[T any] []T
+
+func (s *slab[T]) put(value T) *T {
+	if len(*s) == cap(*s) {
+		*s = make([]T, 0, min(2*cap(*s)+16, 4096))
 	}
-	b.store = append(b.store, node{parent: parent})
-	return &b.store[len(b.store)-1]
+	*s = append(*s, value)
+	return &(*s)[len(*s)-1]
 }
 
 func (b *builder) sign(scope *node) {

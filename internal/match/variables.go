@@ -25,7 +25,7 @@ type companion struct {
 func fold(entries []Entry, byName bool) *side {
 	s := &side{entries: entries, roles: make([]Role, len(entries)), owner: make([]*Variable, len(entries))}
 	s.byName = byName && hasDistinctNames(entries)
-	store := make([]Variable, 0, len(entries))
+	var store slab[Variable]
 	s.variables = make([]*Variable, 0, len(entries))
 	var suspects []int
 	for i := range entries {
@@ -35,8 +35,7 @@ func fold(entries []Entry, byName bool) *side {
 		case e.Object != nil && e.Object.State || s.counterName(i) != "":
 			s.addCounter(i)
 		default:
-			store = append(store, s.newVariable(i))
-			s.add(&store[len(store)-1])
+			s.add(store.put(s.newVariable(i)))
 		}
 	}
 	if len(suspects) > 0 {

@@ -89,10 +89,11 @@ func (r *Result) doubt(note string) {
 // says whether the absence of that key raises an error.
 func (s *Saved) lookUp(wants []graphdef.Want, route func(*graphdef.Want) (key string, required bool)) *Result {
 	result := &Result{Outcomes: make([]Outcome, len(wants))}
+	at, found := 0, false
 	for i := range wants {
 		want := &wants[i]
 		key, required := route(want)
-		at, found := s.find(key)
+		at, found = s.findNear(key, at)
 		if !found {
 			result.Outcomes[i] = Outcome{Read: -1, Status: Missing, Raises: required}
 			continue
@@ -108,6 +109,16 @@ func (s *Saved) lookUp(wants []graphdef.Want, route func(*graphdef.Want) (key st
 
 func (s *Saved) find(key string) (at int, found bool) {
 	return slices.BinarySearchFunc(s.Tensors, key, func(t checkpoint.Tensor, key string) int { return strings.Compare(t.Key, key) })
+}
+
+// findNear tries a position and the next before it searches, since wants are sorted too.
+func (s *Saved) findNear(key string, near int) (at int, found bool) {
+	for at = near; at <= min(near+1, len(s.Tensors)); at++ {
+		if (at == 0 || s.Tensors[at-1].Key < key) && (at == len(s.Tensors) || key <= s.Tensors[at].Key) {
+			return at, at < len(s.Tensors) && s.Tensors[at].Key == key
+		}
+	}
+	return s.find(key)
 }
 
 func dtypesDiffer(a, b checkpoint.DType) bool { return a != b && a != 0 && b != 0 }
