@@ -66,7 +66,7 @@ def check(checkpoint: str | os.PathLike[str], model: Any, *flags: str) -> str:
     return str(report["checkpoint"])
 
 
-class CheckHook(tf.train.SessionRunHook):  # type: ignore[misc]
+class CheckHook(tf.train.SessionRunHook):
     """Checks an Estimator's latest checkpoint just before it is restored. None yet is a fresh start.
 
     If the model's Scaffold has a Saver of its own, pass that too.

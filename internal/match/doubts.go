@@ -14,7 +14,7 @@ func doubtLoneNumber(a alignment, wanted, saved family, automatic bool) {
 			moved = i
 		}
 	}
-	if moved >= 0 && !automatic && (len(a) > 1 || wanted[moved].matrices(2) < 2) {
+	if moved >= 0 && !automatic && (len(a) > 1 || !wanted[moved].hasLayers()) {
 		a[moved].doubt(Medium)
 	}
 }

@@ -63,16 +63,16 @@ func (v *Variable) settleForm(biasResized bool) {
 		v.Form = Reshaped
 	case sameCount && perm != nil:
 		if v.Form, v.Perm = Transposed, perm; len(perm) > 2 {
-			v.lower(Medium)
+			v.doubt()
 		}
 	case len(from) == len(to):
 		v.Form = Resized
 	case sameCount && regroups(from, to):
 		v.Form = Reshaped
-		v.lower(Medium)
+		v.doubt()
 	default:
 		v.Form = Incompatible
-		v.lower(Medium)
+		v.doubt()
 	}
 }
 
@@ -93,8 +93,8 @@ func impliedShape(saved checkpoint.Shape, change *Change) checkpoint.Shape {
 	return shape
 }
 
-func (v *Variable) lower(confidence Confidence) {
-	v.Confidence = min(v.Confidence, confidence)
+func (v *Variable) doubt() {
+	v.Confidence = min(v.Confidence, Medium)
 }
 
 // Permute returns the shape with its axes in the given order.
@@ -150,7 +150,7 @@ func (m *matcher) transposeSquares(changed []*Variable) {
 	for _, v := range m.wanted.variables {
 		if isMatrix(v) && v.Form == Same {
 			v.Form, v.Perm = Transposed, permutations[2][0]
-			v.lower(Medium)
+			v.doubt()
 		}
 	}
 }

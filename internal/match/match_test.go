@@ -140,3 +140,16 @@ func TestRunStopsWithItsContext(t *testing.T) {
 	_, err := Run(ctx, Input{Saved: parse("a/w:1"), Wanted: parse("b/w:1"), Read: []int{-1}})
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestLargeTreeMovesWhole(t *testing.T) {
+	for _, scopes := range [][2]string{{"", "backbone/"}, {"tower_0/net/", ""}, {"net/body/", "model/body/"}} {
+		var in Input
+		want := map[string]answer{}
+		for i := range 2 * maxAnchors {
+			layer := "block_" + strconv.Itoa(i/2) + []string{"/left", "/right"}[i%2] + "/kernel"
+			in.Saved, in.Wanted = append(in.Saved, matrix(scopes[0]+layer, 8, 8)), append(in.Wanted, matrix(scopes[1]+layer, 8, 8))
+			want[scopes[1]+layer] = answer{scopes[0] + layer, High}
+		}
+		assert.Equal(t, want, answers(t, in), scopes)
+	}
+}

@@ -15,7 +15,7 @@ func (m *matcher) pairStrangers(wanted, saved []family, t trail) {
 		for _, pair := range uniquePairs(wanted, saved, spelledAlike) {
 			w, s := pair[0], pair[1]
 			below := t
-			if w[0].signature != s[0].signature && w[0].matrices(2) < 2 && len(w) == 1 {
+			if w[0].signature != s[0].signature && !w[0].hasLayers() && len(w) == 1 {
 				below = t.doubted(Medium, w[0], s[0])
 			}
 			m.pairFamilies(w, s, Respelled, below)
@@ -92,7 +92,7 @@ func (m *matcher) pairStacks(wanted, saved []family, t trail) {
 	}
 	// Stacks of blocks are recognized by their first block, so they may differ in depth.
 	firstBlock := func(f family) uint64 {
-		if f[0].matrices(2) < 2 {
+		if !f[0].hasLayers() {
 			return whole(f)
 		}
 		return f[0].signature

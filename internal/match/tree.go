@@ -188,17 +188,17 @@ func (n *node) within(other *node) bool {
 	return false
 }
 
-// matrices counts the unpaired variables of rank 2 or more, up to limit: about
-// the number of layers.
-func (n *node) matrices(limit int) (count int) {
+// hasLayers reports whether several of the unpaired variables have rank 2 or more.
+func (n *node) hasLayers() bool {
+	matrices := 0
 	for leaf := range n.freeLeaves() {
 		if len(leaf.variable.Shape) >= 2 {
-			if count++; count == limit {
-				break
+			if matrices++; matrices == 2 {
+				return true
 			}
 		}
 	}
-	return count
+	return false
 }
 
 // take marks a leaf as paired.
