@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/table"
 )
 
@@ -26,7 +27,7 @@ func (s storage) resolveFolder(ctx context.Context, dir string) (*location, erro
 	exported := s.isSavedModel(dir) && s.isFile(s.variables(dir)+indexSuffix)
 	if state := s.join(dir, stateName); s.isFile(state) && !s.isTable(state) {
 		// A SavedModel loads whatever a state file beside it says.
-		if found, err := s.followState(ctx, state); !exported || !isFault(err) {
+		if found, err := s.followState(ctx, state); !exported || !fault.Is(err) {
 			return found, err
 		}
 	}
@@ -52,9 +53,9 @@ func (s storage) resolveFolder(ctx context.Context, dir string) (*location, erro
 	case err != nil:
 		return nil, err
 	case below != nil:
-		return nil, faultf(ErrAmbiguous, "%s has checkpoints only in folders below it; pass %s", dir, oneOf(below))
+		return nil, fault.Errorf(ErrAmbiguous, "%s has checkpoints only in folders below it; pass %s", dir, oneOf(below))
 	}
-	return nil, faultf(ErrNoCheckpoint, "there is no checkpoint in the folder %s", dir)
+	return nil, fault.Errorf(ErrNoCheckpoint, "there is no checkpoint in the folder %s", dir)
 }
 
 // only returns the single checkpoint of c, or nil if there is no trace of any.
@@ -65,7 +66,7 @@ func (s storage) only(c contents, subject string) (*location, error) {
 	case 1:
 		return s.atPrefix(c.prefixes[0])
 	}
-	return nil, faultf(ErrAmbiguous, "%s %d checkpoints; pass %s", subject, len(c.prefixes), oneOf(c.prefixes))
+	return nil, fault.Errorf(ErrAmbiguous, "%s %d checkpoints; pass %s", subject, len(c.prefixes), oneOf(c.prefixes))
 }
 
 func (s storage) isSavedModel(dir string) bool {
@@ -83,7 +84,7 @@ func (s storage) savedModel(ctx context.Context, dir string) (*location, error) 
 	}
 	left, err := s.survey(ctx, s.join(dir, "variables"), nil)
 	return nil, cmp.Or(err, left.remains,
-		faultf(ErrOtherFormat, "the SavedModel has no %s: it has no variables, or they were not copied", prefix+indexSuffix))
+		fault.Errorf(ErrOtherFormat, "the SavedModel has no %s: it has no variables, or they were not copied", prefix+indexSuffix))
 }
 
 // survey sorts the files of a folder that pass the filter, or all of them.
@@ -164,7 +165,7 @@ func (s storage) isTable(name string) bool {
 // brokenLink returns an error if name, which leads nowhere, is a symbolic link.
 func (s storage) brokenLink(name string) error {
 	if target, err := fs.ReadLink(s.FS, name); err == nil {
-		return faultf(ErrCorrupt, "%s is a link to %s, which is not there", name, target)
+		return fault.Errorf(ErrCorrupt, "%s is a link to %s, which is not there", name, target)
 	}
 	return nil
 }
@@ -182,7 +183,7 @@ func (s storage) interrupted(dir, base string) error {
 		for _, file := range files {
 			old, ok := strings.CutSuffix(file.Name(), indexSuffix)
 			if ok && (base == "" || base == old) && !s.isFile(s.join(dir, file.Name())) {
-				return faultf(ErrCorrupt, "replacing %s did not finish; write it again, or take the earlier files from %s", s.join(dir, old), staging)
+				return fault.Errorf(ErrCorrupt, "replacing %s did not finish; write it again, or take the earlier files from %s", s.join(dir, old), staging)
 			}
 		}
 	}
@@ -223,4 +224,12 @@ func (s storage) alternatives(ctx context.Context, dir string) string {
 		return ""
 	}
 	return "; the folder holds " + some(c.prefixes)
+}
+
+// absent is no fresh start beside other checkpoints: the name may be mistyped, or the save deleted.
+func (s storage) absent(ctx context.Context, dir, problem string) error {
+	if others := s.alternatives(ctx, dir); others != "" {
+		return fault.Errorf(ErrAmbiguous, "%s%s", problem, others)
+	}
+	return fault.Errorf(ErrNoCheckpoint, "%s", problem)
 }

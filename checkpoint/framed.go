@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/tfreconcile/tfreconcile/internal/crc"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // Strings and variants are stored with their lengths:
@@ -31,7 +32,7 @@ type frames struct {
 	scratch   [8]byte
 }
 
-var errFraming = faultf(ErrCorrupt, "the lengths of its elements are damaged")
+var errFraming = fault.Errorf(ErrCorrupt, "the lengths of its elements are damaged")
 
 func newFrames(in io.Reader, size int64, bigEndian bool) *frames {
 	return &frames{in: bufio.NewReaderSize(in, int(min(size, bufferSize))), left: size, bigEndian: bigEndian}

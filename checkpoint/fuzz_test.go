@@ -11,13 +11,15 @@ import (
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // exercise reads all that opens, and holds the ways of reading against each other.
 func exercise(t *testing.T, files fstest.MapFS) {
 	r, err := OpenFS(t.Context(), files, "model")
 	if err != nil {
-		require.True(t, isFault(err), "%v", err)
+		require.True(t, fault.Is(err), "%v", err)
 		require.NotErrorIs(t, err, ErrNoCheckpoint)
 		return
 	}
@@ -101,7 +103,7 @@ func FuzzStrings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, count uint8) {
 		over := func(data []byte) *frames { return newFrames(bytes.NewReader(data), int64(len(data)), false) }
 		for _, err := range []error{over(data).variants(int64(count)), over(data).strings(int64(count), func(int64) {}, io.Discard)} {
-			require.True(t, err == nil || isFault(err))
+			require.True(t, err == nil || fault.Is(err))
 		}
 		values := strings.Split(string(data), string(rune(count)))
 		var stored, contents bytes.Buffer
@@ -123,7 +125,7 @@ func FuzzStateFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		_, err := OpenFS(t.Context(), fstest.MapFS{"d/checkpoint": {Data: text}, "d/m.index": index}, "d")
 		if err != nil {
-			require.True(t, isFault(err), "%v", err)
+			require.True(t, fault.Is(err), "%v", err)
 			require.NotErrorIs(t, err, ErrNoCheckpoint)
 		}
 		if len(text) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/table"
 	"github.com/tfreconcile/tfreconcile/internal/wire"
 )
@@ -114,7 +115,7 @@ func readIndex(ctx context.Context, f *file) (*index, error) {
 		return nil, err
 	}
 	if !p.hasHeader {
-		return nil, faultf(ErrCorrupt, "it has no header")
+		return nil, fault.Errorf(ErrCorrupt, "it has no header")
 	}
 	return &p.index, p.attachSlices(ctx)
 }
@@ -123,7 +124,7 @@ func (p *indexParser) add(key, value []byte) error {
 	if !p.hasHeader {
 		p.hasHeader = true
 		if len(key) > 0 {
-			return faultf(ErrCorrupt, "it has no header")
+			return fault.Errorf(ErrCorrupt, "it has no header")
 		}
 		return p.parseHeader(value)
 	}
@@ -142,10 +143,10 @@ func (p *indexParser) parseHeader(message []byte) error {
 		switch fields.Num {
 		case 1:
 			if fields.Type != protowire.VarintType {
-				return faultf(ErrOtherFormat, "it is no index; if it is a V1 checkpoint, take .index off its name")
+				return fault.Errorf(ErrOtherFormat, "it is no index; if it is a V1 checkpoint, take .index off its name")
 			}
 			if fields.Uint > maxShards {
-				return faultf(ErrLimit, "it claims %d shards, more than %d", fields.Uint, maxShards)
+				return fault.Errorf(ErrLimit, "it claims %d shards, more than %d", fields.Uint, maxShards)
 			}
 			p.shards = int(fields.Uint)
 		case 2:
@@ -187,7 +188,7 @@ func (p *indexParser) parseEntry(key string, message []byte) (err error) {
 	case fields.Err() != nil:
 		return malformed(&fields)
 	case e.shard < 0 || e.shard >= maxShards || e.offset < 0 || e.size < 0 || e.offset+e.size < 0:
-		return faultf(ErrCorrupt, "its place (shard %d, byte %d, size %d) is impossible", e.shard, e.offset, e.size)
+		return fault.Errorf(ErrCorrupt, "its place (shard %d, byte %d, size %d) is impossible", e.shard, e.offset, e.size)
 	}
 	return p.keep(e, parts)
 }
@@ -195,14 +196,14 @@ func (p *indexParser) parseEntry(key string, message []byte) (err error) {
 // keep adds a parsed entry to the index.
 func (p *indexParser) keep(e entry, parts []part) error {
 	if e.DType <= 0 {
-		return faultf(ErrCorrupt, "it has no dtype")
+		return fault.Errorf(ErrCorrupt, "it has no dtype")
 	}
 	if len(p.entries) == maxKeys {
-		return faultf(ErrLimit, "there are more than %d keys", maxKeys)
+		return fault.Errorf(ErrLimit, "there are more than %d keys", maxKeys)
 	}
 	for _, part := range parts {
 		if !part.slice.fits(e.Shape) {
-			return faultf(ErrCorrupt, "its slice %s does not fit its shape %v", part.slice.spec(), e.Shape)
+			return fault.Errorf(ErrCorrupt, "its slice %s does not fit its shape %v", part.slice.spec(), e.Shape)
 		}
 	}
 	if parts != nil {
@@ -225,7 +226,7 @@ func (p *indexParser) shape(message []byte) (Shape, error) {
 
 func appendPart(parts []part, message []byte, shard int32) ([]part, error) {
 	if len(parts) >= maxSlices {
-		return nil, faultf(ErrLimit, "it has more than %d slices", maxSlices)
+		return nil, fault.Errorf(ErrLimit, "it has more than %d slices", maxSlices)
 	}
 	slice, err := parseSlice(message)
 	return append(parts, part{slice: slice, place: place{shard: shard}}), err
@@ -248,7 +249,7 @@ func (x *index) attachSlices(ctx context.Context) error {
 			at, found := x.search(sliceKey(whole.Key, parts[i].slice))
 			if !found || attached[at] {
 				if lostBytes += len(whole.Key); lostBytes > maxLostKeyBytes {
-					return faultf(ErrCorrupt, "it lists a great many slices that it has no entries for")
+					return fault.Errorf(ErrCorrupt, "it lists a great many slices that it has no entries for")
 				}
 				parts[i].lost = true
 				continue
@@ -284,7 +285,7 @@ func (x *index) write(ctx context.Context, out io.Writer) error {
 		}
 		e := &x.entries[i]
 		if len(e.Key) > maxKeySize {
-			return faultf(ErrLimit, "the key that starts %.64q has more than %d bytes", e.Key, maxKeySize)
+			return fault.Errorf(ErrLimit, "the key that starts %.64q has more than %d bytes", e.Key, maxKeySize)
 		}
 		message = appendEntry(message[:0], e, x.sliced[e.Key])
 		if err := t.Add(e.Key, message); err != nil {

@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"errors"
 	"io"
+
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // window places one slice in its tensor. It counts in units, which are bytes or
@@ -106,7 +108,7 @@ func readFullAt(source io.ReaderAt, data []byte, offset int64) error {
 		return err
 	}
 	if n < len(data) {
-		return faultf(ErrCorrupt, "the file shrank while it was read")
+		return fault.Errorf(ErrCorrupt, "the file shrank while it was read")
 	}
 	return nil
 }

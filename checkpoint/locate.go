@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 	"github.com/tfreconcile/tfreconcile/internal/table"
 )
@@ -102,7 +103,7 @@ func (s storage) atPrefix(prefix string) (*location, error) {
 	case 1:
 		return s.v1Shards(prefix, counts[0])
 	}
-	return nil, faultf(ErrAmbiguous, "%s has several sets of shards; pass one, such as %s", prefix, v1Pattern(prefix, counts[0]))
+	return nil, fault.Errorf(ErrAmbiguous, "%s has several sets of shards; pass one, such as %s", prefix, v1Pattern(prefix, counts[0]))
 }
 
 // v1Shards returns nil if no shard is there. Each lists its own tensors, so a
@@ -122,7 +123,7 @@ func (s storage) v1Shards(stem string, count int) (*location, error) {
 	case found.v1 == nil:
 		return nil, nil
 	case missing != nil:
-		return nil, faultf(ErrMissingShard, "%s lacks %s; copy all %d shards", found.prefix, some(missing), count)
+		return nil, fault.Errorf(ErrMissingShard, "%s lacks %s; copy all %d shards", found.prefix, some(missing), count)
 	}
 	return found, nil
 }
@@ -141,7 +142,7 @@ func (s storage) resolveFile(ctx context.Context, name string) (*location, error
 	if prefix, ok := strings.CutSuffix(name, metaSuffix); ok {
 		found, err := s.atPrefix(prefix)
 		if found == nil && err == nil {
-			err = faultf(ErrOtherFormat, "%s is a graph, which holds no saved values, and there is no %s beside it", name, prefix+indexSuffix)
+			err = fault.Errorf(ErrOtherFormat, "%s is a graph, which holds no saved values, and there is no %s beside it", name, prefix+indexSuffix)
 		}
 		return found.because("TensorFlow takes a prefix, not the .meta graph"), err
 	}
@@ -181,7 +182,7 @@ func (s storage) resolveContent(ctx context.Context, name string) (*location, er
 		}
 		return found, err
 	default:
-		return nil, faultf(ErrOtherFormat, "%s is not a TensorFlow checkpoint; pass a prefix, an .index file or a training folder", name)
+		return nil, fault.Errorf(ErrOtherFormat, "%s is not a TensorFlow checkpoint; pass a prefix, an .index file or a training folder", name)
 	}
 	return &location{prefix: name, v1: []string{name}}, nil
 }
@@ -208,7 +209,7 @@ func (s storage) resolveAbsent(ctx context.Context, name string) (*location, err
 	case err != nil:
 		return nil, err
 	case near.prefixes != nil:
-		return nil, faultf(ErrAmbiguous, "%s is only the start of a checkpoint's name; pass %s", name, oneOf(near.prefixes))
+		return nil, fault.Errorf(ErrAmbiguous, "%s is only the start of a checkpoint's name; pass %s", name, oneOf(near.prefixes))
 	case near.remains != nil:
 		return nil, near.remains
 	}
@@ -220,7 +221,7 @@ func (s storage) resolveAbsent(ctx context.Context, name string) (*location, err
 		found, err := s.resolve(ctx, dir+owner)
 		return found.because("TensorFlow takes a prefix, and %s does not exist", name), err
 	}
-	return nil, faultf(ErrNoCheckpoint, "there is no checkpoint at %s%s", name, s.alternatives(ctx, dir))
+	return nil, s.absent(ctx, dir, "there is no checkpoint at "+name)
 }
 
 func (s storage) resolvePattern(ctx context.Context, pattern string) (*location, error) {
@@ -241,7 +242,7 @@ func (s storage) resolvePattern(ctx context.Context, pattern string) (*location,
 	case err != nil:
 		return nil, err
 	case found == nil:
-		return nil, faultf(ErrNoCheckpoint, "no checkpoint matches %s%s", pattern, s.alternatives(ctx, dir))
+		return nil, s.absent(ctx, dir, "no checkpoint matches "+pattern)
 	case slices.Equal(files, found.v1):
 		return found, nil
 	}
@@ -249,6 +250,6 @@ func (s storage) resolvePattern(ctx context.Context, pattern string) (*location,
 }
 
 func lostIndex(remnant, prefix string) error {
-	return faultf(ErrCorrupt, "%s is there but %s is not: the save or the copy did not finish; "+
+	return fault.Errorf(ErrCorrupt, "%s is there but %s is not: the save or the copy did not finish; "+
 		"a checkpoint needs its index and all its data shards", remnant, prefix+indexSuffix)
 }

@@ -75,7 +75,8 @@ func TestPaths(t *testing.T) {
 		{"V1 folder", "d", with(sharded, files{"d/checkpoint": state("m-?????-of-00002")}), pattern, nil, ""},
 
 		{"absent", "d/m", nil, "", ErrNoCheckpoint, "no checkpoint at d/m"},
-		{"absent step", "d/m-11", two, "", ErrNoCheckpoint, "holds d/m-10, d/m-9"},
+		{"a folder not made yet", "d/run/", two, "", ErrNoCheckpoint, "no checkpoint at d/run"},
+		{"absent step", "d/m-11", two, "", ErrAmbiguous, "holds d/m-10, d/m-9"},
 		{"only logs and a graph", "d", files{"d/events.out.tfevents.1": "x", "d/graph.pbtxt": "", "d/model.meta": ""}, "", ErrNoCheckpoint, "folder d"},
 		{"several", "d", two, "", ErrAmbiguous, "one of d/m-10, d/m-9"},
 		{"step left out", "d/m", one, "", ErrAmbiguous, "pass d/m-9"},

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/wire"
 )
 
@@ -20,7 +21,7 @@ func malformed(fields *wire.Fields) error {
 	if fields.Err() == nil {
 		return nil
 	}
-	return faultf(ErrCorrupt, "%v", fields.Err())
+	return fault.Errorf(ErrCorrupt, "%v", fields.Err())
 }
 
 func parseShape(message []byte) (Shape, error) {
@@ -28,13 +29,13 @@ func parseShape(message []byte) (Shape, error) {
 	fields := wire.Read(message)
 	for fields.Next() {
 		if fields.Num == 3 && fields.Uint != 0 {
-			return nil, faultf(ErrCorrupt, "its rank is unknown")
+			return nil, fault.Errorf(ErrCorrupt, "its rank is unknown")
 		}
 		if fields.Num != 2 {
 			continue
 		}
 		if len(shape) == maxRank {
-			return nil, faultf(ErrLimit, "it has more than %d dimensions", maxRank)
+			return nil, fault.Errorf(ErrLimit, "it has more than %d dimensions", maxRank)
 		}
 		var size int64
 		dim := wire.Read(fields.Bytes)
@@ -49,7 +50,7 @@ func parseShape(message []byte) (Shape, error) {
 		shape = append(shape, size)
 	}
 	if shape.Elements() < 0 {
-		return nil, faultf(ErrCorrupt, "its shape %v is impossible", []int64(shape))
+		return nil, fault.Errorf(ErrCorrupt, "its shape %v is impossible", []int64(shape))
 	}
 	return shape, malformed(&fields)
 }
@@ -62,7 +63,7 @@ func parseSlice(message []byte) (Slice, error) {
 			continue
 		}
 		if len(slice) == maxRank {
-			return nil, faultf(ErrLimit, "a slice has more than %d dimensions", maxRank)
+			return nil, fault.Errorf(ErrLimit, "a slice has more than %d dimensions", maxRank)
 		}
 		extent := Extent{Length: -1}
 		inner := wire.Read(fields.Bytes)
@@ -103,7 +104,7 @@ func checkVersion(message []byte) error {
 		}
 	}
 	if refused {
-		return faultf(ErrOtherFormat, "it is in a version of the checkpoint format that TensorFlow 1 and 2 do not read")
+		return fault.Errorf(ErrOtherFormat, "it is in a version of the checkpoint format that TensorFlow 1 and 2 do not read")
 	}
 	return malformed(&fields)
 }
@@ -116,7 +117,7 @@ func eachVarint(field *wire.Fields, visit func(uint64) error) error {
 	for packed := field.Bytes; len(packed) > 0; {
 		value, n := protowire.ConsumeVarint(packed)
 		if n < 0 {
-			return faultf(ErrCorrupt, "a list of numbers is malformed")
+			return fault.Errorf(ErrCorrupt, "a list of numbers is malformed")
 		}
 		if err := visit(value); err != nil {
 			return err

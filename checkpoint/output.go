@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 )
 
@@ -60,6 +61,9 @@ func (o *output) checkPrefix() error {
 	}
 	if info, err := os.Stat(o.prefix); o.base == "" || o.base == "." || o.base == ".." || err == nil && info.IsDir() {
 		return fmt.Errorf("the output %q must be a prefix for files, not a folder; try %s", o.prefix, o.store.join(o.prefix, "model.ckpt"))
+	}
+	if prefix, suffix := cutFileSuffix(o.prefix); suffix != "" {
+		return fmt.Errorf("the output %q must be a prefix for files, not one of them; try %s", o.prefix, prefix)
 	}
 	if special := patternSyntax(o.prefix); special != "" {
 		return fmt.Errorf("TensorFlow could not read %s back, since it takes %s for a pattern; choose a path without them", o.prefix, special)
@@ -121,7 +125,7 @@ func (o *output) replaceable() ([]string, error) {
 		return nil, err
 	}
 	if len(affected) > 0 && !o.Force {
-		return nil, faultf(ErrExists, "%s already exists", affected[0])
+		return nil, fault.Errorf(ErrExists, "%s already exists", affected[0])
 	}
 	return names, nil
 }
@@ -137,11 +141,11 @@ func (o *output) checkInputs(affected []string) error {
 	for _, name := range affected {
 		info, err := os.Stat(name)
 		if err == nil && info.IsDir() {
-			return faultf(ErrExists, "%s is a folder, and is never replaced", name)
+			return fault.Errorf(ErrExists, "%s is a folder, and is never replaced", name)
 		}
 		for i, input := range inputs {
 			if os.SameFile(info, input) && !isLinkedShard(name, o.Protect[i]) {
-				return faultf(ErrExists, "writing %s would replace the input %s; choose another output", o.prefix, o.Protect[i])
+				return fault.Errorf(ErrExists, "writing %s would replace the input %s; choose another output", o.prefix, o.Protect[i])
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 	"github.com/tfreconcile/tfreconcile/internal/table"
 )
@@ -29,7 +30,7 @@ type Reader struct {
 // state file, a SavedModel, or a V1 file, prefix or pattern.
 func Open(ctx context.Context, path string) (*Reader, error) {
 	if kind, ok := sniff.Address(path); ok {
-		return nil, faultf(ErrOtherFormat, "%s is %s; %s", path, kind.Name, kind.Advice)
+		return nil, fault.Errorf(ErrOtherFormat, "%s is %s; %s", path, kind.Name, kind.Advice)
 	}
 	if path == "" {
 		return nil, fmt.Errorf("the checkpoint's path is empty: %w", fs.ErrInvalid)
@@ -82,7 +83,7 @@ func (r *Reader) openBundle(ctx context.Context) error {
 	case kind.LFS:
 		return foreign(f.name, kind)
 	}
-	return faultf(ErrCorrupt, "%s is %s, not a checkpoint's index; %s", f.name, kind.Name, kind.Advice)
+	return fault.Errorf(ErrCorrupt, "%s is %s, not a checkpoint's index; %s", f.name, kind.Name, kind.Advice)
 }
 
 // Prefix returns the exact string that TensorFlow needs to restore the checkpoint.
@@ -209,7 +210,7 @@ func (r *Reader) shard(number int32) (*file, error) {
 	name := r.shardName(number)
 	f, err := r.store.open(name)
 	if absent(err) {
-		return nil, faultf(ErrMissingShard, "the data shard %s is missing; copy it along with the index", name)
+		return nil, fault.Errorf(ErrMissingShard, "the data shard %s is missing; copy it along with the index", name)
 	}
 	if err != nil {
 		return nil, err
@@ -239,19 +240,19 @@ func (r *Reader) holder(e *entry, p part) (*file, error) {
 
 func cutShort(f *file) error {
 	if kind, ok := sniff.Content(f.head()); ok {
-		return faultf(ErrCorrupt, "%s is too short, and looks like %s; %s", f.name, kind.Name, kind.Advice)
+		return fault.Errorf(ErrCorrupt, "%s is too short, and looks like %s; %s", f.name, kind.Name, kind.Advice)
 	}
-	return faultf(ErrCorrupt, "%s is cut short at %d bytes; copy or download it again", f.name, f.size)
+	return fault.Errorf(ErrCorrupt, "%s is cut short at %d bytes; copy or download it again", f.name, f.size)
 }
 
 // checkPart holds what the index says of a part against the part's shape.
 func (r *Reader) checkPart(e *entry, p part) error {
 	if p.lost {
-		return faultf(ErrCorrupt, "%s lists the slice %s and has no fitting entry for it", r.where.prefix+indexSuffix, p.slice.spec())
+		return fault.Errorf(ErrCorrupt, "%s lists the slice %s and has no fitting entry for it", r.where.prefix+indexSuffix, p.slice.spec())
 	}
 	count, width := p.slice.shape(e.Shape).Elements(), int64(e.DType.Size())
 	if width > 0 && (p.size%width != 0 || p.size/width != count) || isFramed(e.DType) && count > p.size {
-		return faultf(ErrCorrupt, "%s gives %d bytes to %d elements of %v", r.where.prefix+indexSuffix, p.size, count, e.DType)
+		return fault.Errorf(ErrCorrupt, "%s gives %d bytes to %d elements of %v", r.where.prefix+indexSuffix, p.size, count, e.DType)
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // spec spells the slice as TensorFlow does: "0,100:-".
@@ -58,7 +60,7 @@ func checkOverlap(ctx context.Context, parts []part, full Shape) error {
 		return nil
 	}
 	if len(full) == 0 {
-		return faultf(ErrCorrupt, "a scalar has %d slices", len(parts))
+		return fault.Errorf(ErrCorrupt, "a scalar has %d slices", len(parts))
 	}
 	axis := finestAxis(parts)
 	sorted := slices.Clone(parts)
@@ -72,7 +74,7 @@ func checkOverlap(ctx context.Context, parts []part, full Shape) error {
 				break
 			}
 			if intersect(a.slice, b.slice, full) {
-				return faultf(ErrCorrupt, "its slices %s and %s overlap", a.slice.spec(), b.slice.spec())
+				return fault.Errorf(ErrCorrupt, "its slices %s and %s overlap", a.slice.spec(), b.slice.spec())
 			}
 		}
 	}
@@ -112,7 +114,7 @@ func checkCover(ctx context.Context, parts []part, full Shape) error {
 		held += p.slice.shape(full).Elements()
 	}
 	if held != full.Elements() {
-		return faultf(ErrCorrupt, "its slices hold only %d of its %d elements", held, full.Elements())
+		return fault.Errorf(ErrCorrupt, "its slices hold only %d of its %d elements", held, full.Elements())
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 )
 
@@ -102,14 +103,14 @@ func (s storage) readState(ctx context.Context, name string) (latest string, mar
 	}
 	text := withoutMark(raw)
 	if !utf8.Valid(text) && !startsLikeState(text) {
-		return "", false, faultf(ErrOtherFormat, "%s is binary, not TensorFlow's state file; Flax and T5X save their own format under this name", name)
+		return "", false, fault.Errorf(ErrOtherFormat, "%s is binary, not TensorFlow's state file; Flax and T5X save their own format under this name", name)
 	}
 	if f.size > maxStateSize {
-		return "", false, faultf(ErrLimit, "the state file %s has more than %d bytes", name, maxStateSize)
+		return "", false, fault.Errorf(ErrLimit, "the state file %s has more than %d bytes", name, maxStateSize)
 	}
 	if latest, err = parseState(text); err != nil {
 		dir, _ := s.split(name)
-		return "", false, faultf(ErrCorrupt, "the state file %s is broken (%v); mend it, or pass a checkpoint's prefix%s",
+		return "", false, fault.Errorf(ErrCorrupt, "the state file %s is broken (%v); mend it, or pass a checkpoint's prefix%s",
 			name, err, s.alternatives(ctx, dir))
 	}
 	return latest, len(text) != len(raw), nil
@@ -142,10 +143,10 @@ func (s storage) followState(ctx context.Context, name string) (*location, error
 	if found, err = s.atPrefix(beside); found != nil || err != nil {
 		return found.because("%s names %s, which is not there, so TensorFlow finds nothing in the folder", name, latest), err
 	}
-	if isFault(namedErr) || errors.Is(namedErr, fs.ErrPermission) {
+	if fault.Is(namedErr) || errors.Is(namedErr, fs.ErrPermission) {
 		return nil, namedErr
 	}
-	return nil, faultf(ErrCorrupt, "the state file %s names %s, which has no index or V1 file there: it was deleted or not copied%s",
+	return nil, fault.Errorf(ErrCorrupt, "the state file %s names %s, which has no index or V1 file there: it was deleted or not copied%s",
 		name, latest, s.alternatives(ctx, dir))
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 )
 
@@ -91,7 +92,7 @@ func (s storage) open(name string) (*file, error) {
 	}
 	// Opening a pipe would block, and reading it would use it up.
 	if !info.Mode().IsRegular() {
-		return nil, faultf(ErrOtherFormat, "%s is not a regular file", name)
+		return nil, fault.Errorf(ErrOtherFormat, "%s is not a regular file", name)
 	}
 	opened, err := s.Open(name)
 	if err != nil {

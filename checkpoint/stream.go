@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tfreconcile/tfreconcile/internal/crc"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // bufferSize makes system calls rare, and still fits a core's cache.
@@ -29,7 +30,7 @@ func (r *Reader) Stream(ctx context.Context, key string) (io.ReadCloser, error) 
 	}
 	named := readerFunc(func(data []byte) (int, error) {
 		n, err := cancellable(ctx, content).Read(data)
-		if isFault(err) {
+		if fault.Is(err) {
 			err = inTensor(key, err)
 		}
 		return n, err
@@ -58,7 +59,7 @@ func (r *Reader) content(ctx context.Context, e *entry, checked bool) (*io.Secti
 		return nil, fmt.Errorf("elements of %v have no fixed size: %w", e.DType, errors.ErrUnsupported)
 	}
 	if e.Shape.Elements() > math.MaxInt64/width {
-		return nil, faultf(ErrCorrupt, "%s gives it the impossible shape %v", r.where.prefix, e.Shape)
+		return nil, fault.Errorf(ErrCorrupt, "%s gives it the impossible shape %v", r.where.prefix, e.Shape)
 	}
 	parts := r.index.parts(e)
 	if err := checkCover(ctx, parts, e.Shape); err != nil {
@@ -105,7 +106,7 @@ func (r *Reader) partContent(ctx context.Context, e *entry, p part, checked bool
 
 func (p place) match(sum crc.Sum) error {
 	if sum.Masked() != p.checksum {
-		return faultf(ErrCorrupt, "the %d bytes at offset %d do not match their checksum", p.size, p.offset)
+		return fault.Errorf(ErrCorrupt, "the %d bytes at offset %d do not match their checksum", p.size, p.offset)
 	}
 	return nil
 }

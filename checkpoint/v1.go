@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 	"github.com/tfreconcile/tfreconcile/internal/table"
 	"github.com/tfreconcile/tfreconcile/internal/wire"
@@ -93,14 +94,14 @@ func (p *v1Parser) readMeta(ctx context.Context, t *table.Reader) error {
 		return err
 	}
 	if value == nil {
-		return faultf(ErrOtherFormat, "it is a sorted table, but not a TensorFlow checkpoint")
+		return fault.Errorf(ErrOtherFormat, "it is a sorted table, but not a TensorFlow checkpoint")
 	}
 	meta, err := subMessage(value, 1)
 	if err != nil {
 		return err
 	}
 	if meta == nil {
-		return faultf(ErrOtherFormat, "it is not a V1 checkpoint; if it is an index, its name must end in .index")
+		return fault.Errorf(ErrOtherFormat, "it is not a V1 checkpoint; if it is an index, its name must end in .index")
 	}
 	message, err := readSection(ctx, meta)
 	fields := wire.Read(message)
@@ -150,7 +151,7 @@ func (p *v1Parser) parseTensor(message []byte) (err error) {
 func (p *v1Parser) merge(t Tensor, parts []part) error {
 	earlier := p.sliced[t.Key]
 	if len(t.Key) > maxKeySize {
-		return faultf(ErrLimit, "its key has more than %d bytes", maxKeySize)
+		return fault.Errorf(ErrLimit, "its key has more than %d bytes", maxKeySize)
 	}
 	if err := p.keep(entry{Tensor: t}, parts); err != nil {
 		return err
@@ -164,9 +165,9 @@ func (p *v1Parser) merge(t Tensor, parts []part) error {
 	p.entries, p.sliced[t.Key] = p.entries[:last], append(earlier, parts...)
 	switch {
 	case first.DType != t.DType || !first.Shape.Equal(t.Shape):
-		return faultf(ErrCorrupt, "it is listed both as %v %v and as %v %v", first.DType, first.Shape, t.DType, t.Shape)
+		return fault.Errorf(ErrCorrupt, "it is listed both as %v %v and as %v %v", first.DType, first.Shape, t.DType, t.Shape)
 	case len(earlier)+len(parts) > maxSlices:
-		return faultf(ErrLimit, "it has more than %d slices", maxSlices)
+		return fault.Errorf(ErrLimit, "it has more than %d slices", maxSlices)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/wire"
 )
 
@@ -24,7 +25,7 @@ func (r *Reader) v1Values(ctx context.Context, e *entry, p part) (*io.SectionRea
 		}
 	}
 	if message == nil && err == nil {
-		err = faultf(ErrCorrupt, "it lists the tensor and holds no values for it")
+		err = fault.Errorf(ErrCorrupt, "it lists the tensor and holds no values for it")
 	}
 	return message, err
 }
@@ -35,7 +36,7 @@ func (r *Reader) v1Numbers(ctx context.Context, e *entry, p part) (content *io.S
 	defer func() { err = inFile(r.shardName(p.shard), err) }()
 	field, raw := v1Field(e.DType)
 	if field == 0 {
-		return nil, faultf(ErrCorrupt, "a V1 checkpoint cannot hold %v", e.DType)
+		return nil, fault.Errorf(ErrCorrupt, "a V1 checkpoint cannot hold %v", e.DType)
 	}
 	message, err := r.v1Values(ctx, e, p)
 	if err != nil {
@@ -113,5 +114,5 @@ func appendLowBytes(out []byte, value uint64, width int64) []byte {
 }
 
 func wrongCount(stored, count int64) error {
-	return faultf(ErrCorrupt, "it holds %d values for %d elements", stored, count)
+	return fault.Errorf(ErrCorrupt, "it holds %d values for %d elements", stored, count)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/minifloat"
 )
 
@@ -56,7 +57,7 @@ func (r *Reader) checkRoom(e *entry) error {
 			return err
 		}
 		if claimed[p.shard] += p.size; claimed[p.shard] > f.size {
-			return faultf(ErrLimit, "its slices claim more bytes than %s has", f.name)
+			return fault.Errorf(ErrLimit, "its slices claim more bytes than %s has", f.name)
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfreconcile/tfreconcile/internal/crc"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // VerifyOptions narrows [Reader.Verify] down. Nil means all bytes of all tensors.
@@ -89,7 +90,7 @@ type piece struct {
 
 // record notes a fault as damage, and returns any other error.
 func (v *verifier) record(e *entry, file string, err error) error {
-	if err == nil || !isFault(err) {
+	if err == nil || !fault.Is(err) {
 		return err
 	}
 	v.mu.Lock()

@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // eachDamage cuts a file at every length, and changes every byte in three ways.
@@ -44,7 +46,7 @@ func TestDamagedIndexIsRefusedOrReadsTheSame(t *testing.T) {
 		eachDamage(files[name], func(at int) {
 			r, err := OpenFS(t.Context(), files, "model")
 			if err != nil {
-				require.True(t, isFault(err), "byte %d: %v", at, err)
+				require.True(t, fault.Is(err), "byte %d: %v", at, err)
 				require.NotErrorIs(t, err, ErrNoCheckpoint)
 				return
 			}

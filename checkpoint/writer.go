@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tfreconcile/tfreconcile/internal/crc"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // CreateOptions adjusts [Create]. With nil, nothing is replaced.
@@ -232,9 +233,9 @@ func (w *Writer) admit(t Tensor, parts int) error {
 	case t.Shape.Elements() < 0:
 		return fmt.Errorf("its shape %v is not fully known, or is too large", t.Shape)
 	case len(t.Shape) > maxRank:
-		return faultf(ErrLimit, "it has more than %d dimensions", maxRank)
+		return fault.Errorf(ErrLimit, "it has more than %d dimensions", maxRank)
 	case len(w.index.entries)+parts >= maxKeys:
-		return faultf(ErrLimit, "there are more than %d keys", maxKeys)
+		return fault.Errorf(ErrLimit, "there are more than %d keys", maxKeys)
 	}
 	w.keys[t.Key] = struct{}{}
 	return nil
@@ -271,7 +272,7 @@ func partsOf(ctx context.Context, full Shape, wanted []Slice) ([]part, error) {
 		return nil, errors.New("it has no slices")
 	}
 	if len(wanted) > maxSlices {
-		return nil, faultf(ErrLimit, "it has more than %d slices", maxSlices)
+		return nil, fault.Errorf(ErrLimit, "it has more than %d slices", maxSlices)
 	}
 	parts := make([]part, len(wanted))
 	for i, slice := range wanted {
@@ -282,7 +283,7 @@ func partsOf(ctx context.Context, full Shape, wanted []Slice) ([]part, error) {
 		parts[i].slice = slice
 	}
 	err := checkOverlap(ctx, parts, full)
-	if isFault(err) {
+	if fault.Is(err) {
 		err = errors.New(err.Error()) // the caller's mistake, and no file's
 	}
 	return parts, err

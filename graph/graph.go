@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
 	"github.com/tfreconcile/tfreconcile/internal/graphdef"
+	"github.com/tfreconcile/tfreconcile/internal/plain"
 )
 
 // ErrNotGraph means that the input is no graph at all. A graph that is damaged
@@ -48,7 +49,7 @@ func OpenFS(ctx context.Context, fsys fs.FS, name string, o *Options) (*Graph, e
 
 // Read is like [Open], for the content of one file.
 func Read(ctx context.Context, r io.Reader, o *Options) (*Graph, error) {
-	return wrap(graphdef.Read(ctx, r, "input", o.internal()))
+	return wrap(graphdef.Read(ctx, r, plain.StreamName(r), o.internal()))
 }
 
 func (o *Options) internal() graphdef.Options {

@@ -10,8 +10,10 @@ import (
 )
 
 // OpsReport tells whether one TensorFlow has the ops that a graph needs. It
-// rests on samples of real releases, from 1.1 to 2.19.
+// rests on samples of real releases, from 1.1 to 2.19. Encoded with
+// encoding/json, it is what the ops command prints.
 type OpsReport struct {
+	Schema int `json:"schema"`
 	// TensorFlow is the version that was judged, without its patch level.
 	TensorFlow string `json:"tensorflow"`
 	// Complete is false if the graph was cut off, so that it may need more ops.
@@ -32,10 +34,7 @@ type OpsReport struct {
 
 // MissingOp is an op, or an attribute or kernel of one, that a TensorFlow lacks.
 type MissingOp struct {
-	// Kind is one of "package", "newer", "removed", "attr", "lost_function" and
-	// "unknown", or for a warning "no_kernel", "ignored_attr" and "uncertain".
-	// More may be added.
-	Kind string `json:"kind"`
+	Kind OpKind `json:"kind"`
 	// Op is empty only in a warning about the whole graph.
 	Op   string `json:"op"`
 	Attr string `json:"attr,omitempty"`
@@ -48,6 +47,22 @@ type MissingOp struct {
 	Summary string `json:"summary"`
 	Advice  string `json:"advice"`
 }
+
+// OpKind says why an op is missing. Expect new kinds.
+type OpKind string
+
+// The kinds of missing op. The last three are warnings.
+const (
+	OpPackage      OpKind = "package"       // a package or contrib module supplies it
+	OpNewer        OpKind = "newer"         // a later TensorFlow has it
+	OpRemoved      OpKind = "removed"       // an earlier TensorFlow has it
+	OpAttr         OpKind = "attr"          // this TensorFlow lacks one of its attributes
+	OpLostFunction OpKind = "lost_function" // it is a function whose definition was dropped
+	OpUnknown      OpKind = "unknown"       // no sampled release or known package has it
+	OpNoKernel     OpKind = "no_kernel"     // it loads, but has no CPU kernel
+	OpIgnoredAttr  OpKind = "ignored_attr"  // it loads because an attribute is dropped
+	OpUncertain    OpKind = "uncertain"     // the samples do not settle it
+)
 
 // MissingOps lists all at once the ops that the graph needs, inside functions
 // too, and that a TensorFlow version such as "1.15" lacks. The empty version is
@@ -65,7 +80,7 @@ func (g *Graph) MissingOps(version string) (*OpsReport, error) {
 		return nil, err
 	}
 	return &OpsReport{
-		TensorFlow: verdict.TensorFlow, Complete: g.model.Complete, Ops: len(uses),
+		Schema: 1, TensorFlow: verdict.TensorFlow, Complete: g.model.Complete, Ops: len(uses),
 		Oldest: verdict.Oldest, OldestWithPackages: verdict.OldestWithPackages,
 		Missing: missingOps(verdict.Missing), Warnings: missingOps(verdict.Warnings),
 	}, nil
@@ -78,7 +93,7 @@ func missingOps(findings []opset.Finding) []MissingOp {
 			f.Summary = "`" + f.Op + "` " + f.Summary
 		}
 		ops[i] = MissingOp{
-			Kind: f.Kind, Op: plain.JSON(f.Op), Attr: plain.JSON(f.Attr), Nodes: f.Nodes, Example: plain.JSON(f.Example),
+			Kind: OpKind(f.Kind), Op: plain.JSON(f.Op), Attr: plain.JSON(f.Attr), Nodes: f.Nodes, Example: plain.JSON(f.Example),
 			Provider: f.Provider, Summary: plain.JSON(f.Summary), Advice: f.Advice,
 		}
 	}
@@ -108,7 +123,7 @@ func (r *OpsReport) WriteText(w io.Writer) error {
 }
 
 func (r *OpsReport) headline() string {
-	distinct := func(ops []MissingOp, kind string) int {
+	distinct := func(ops []MissingOp, kind OpKind) int {
 		names := map[string]bool{}
 		for _, op := range ops {
 			if op.Op != "" && (kind == "" || op.Kind == kind) {
@@ -120,7 +135,7 @@ func (r *OpsReport) headline() string {
 	if len(r.Missing) > 0 {
 		return fmt.Sprintf("TensorFlow %s cannot load %d of the graph's %d ops", r.TensorFlow, distinct(r.Missing, ""), r.Ops)
 	}
-	if open := distinct(r.Warnings, opset.Uncertain); open > 0 {
+	if open := distinct(r.Warnings, OpUncertain); open > 0 {
 		return fmt.Sprintf("TensorFlow %s may not load %d of the graph's %d ops", r.TensorFlow, open, r.Ops)
 	}
 	return fmt.Sprintf("TensorFlow %s has every op that the graph needs (%d)", r.TensorFlow, r.Ops)

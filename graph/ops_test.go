@@ -55,7 +55,7 @@ func TestMissingOpsLooksInsideFunctions(t *testing.T) {
 		library { function { signature { name: "Helper" } node_def { name: "c" op: "EdgeBias" } node_def { name: "d" op: "EdgeBias" } } }`, "")
 	require.Len(t, report.Missing, 2)
 	assert.Equal(t, "blocksparse", report.Missing[0].Provider)
-	assert.Equal(t, "lost_function", report.Missing[1].Kind)
+	assert.Equal(t, graph.OpLostFunction, report.Missing[1].Kind)
 	for _, words := range []string{"cannot load 2 of the graph's 2 ops", "(2 nodes, such as c)", `(node b\x1b)`, "no known TensorFlow loads the graph\n"} {
 		assert.Contains(t, shown, words)
 	}

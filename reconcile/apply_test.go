@@ -140,7 +140,7 @@ func TestApplyStreamsAndStopsWhenCancelled(t *testing.T) {
 	saved := repairLarge(t)
 	const source, stop = 128 << 20, 12 << 20
 	for wanted, checked := range map[string]int64{"fc/kernel:4096x8192": 0, "fc/kernel:8192x4096:float64": source, "fc/kernel:4096x1000000000": source} {
-		plan := planOf(t, saved, wanted, &reconcile.PlanOptions{Cast: true, Resize: []string{"*"}, Accept: reconcile.Medium})
+		plan := planOf(t, saved, wanted, &reconcile.PlanOptions{Cast: true, Resize: []string{"*"}, Accept: reconcile.ConfidenceMedium})
 		if plan.Steps[0].Fill != "" {
 			plan.Steps[0].Fill = reconcile.FillZeros
 		}
@@ -176,7 +176,7 @@ func BenchmarkApply(b *testing.B) {
 		"copy": "fc/kernel:4096x8192", "transpose": "fc/kernel:8192x4096", "cast": "fc/kernel:4096x8192:float16", "resize": "fc/kernel:4096x9000",
 	} {
 		b.Run(name, func(b *testing.B) {
-			plan := planOf(b, saved, wanted, &reconcile.PlanOptions{Cast: true, Resize: []string{"*"}, Accept: reconcile.Medium})
+			plan := planOf(b, saved, wanted, &reconcile.PlanOptions{Cast: true, Resize: []string{"*"}, Accept: reconcile.ConfidenceMedium})
 			prefix := b.TempDir() + "/fixed"
 			b.SetBytes(128 << 20)
 			for b.Loop() {

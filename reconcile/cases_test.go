@@ -47,7 +47,7 @@ func TestCases(t *testing.T) {
 			require.NoError(t, err)
 
 			assert.Equal(t, truth.Verdict, report.Verdict)
-			assert.Equal(t, truth.Verdict == reconcile.Restores, report.Err() == nil)
+			assert.Equal(t, truth.Verdict == reconcile.VerdictRestores, report.Err() == nil)
 			truth.assertVariables(t, report)
 			truth.assertCauses(t, report)
 		})
@@ -62,7 +62,7 @@ func (truth caseTruth) assertVariables(t *testing.T, report *reconcile.Report) {
 		if !strings.Contains(got.Key+strings.Join(want.Sources, ""), ".ATTRIBUTES") {
 			assert.Equal(t, want.Status, got.Status, got.Key)
 		}
-		if !want.Ambiguous || got.Confidence == reconcile.High && len(got.Sources) > 0 {
+		if !want.Ambiguous || got.Confidence == reconcile.ConfidenceHigh && len(got.Sources) > 0 {
 			assert.ElementsMatch(t, want.Sources, got.Sources, got.Key)
 		}
 	}

@@ -64,6 +64,7 @@ type analysis struct {
 	loader     Loader
 	byKey      bool // the checkpoint's object graph was out of reach
 
+	ignored       map[string]bool // the patterns that match something
 	wants         []graphdef.Want // the model's, without the ignored
 	saved, wanted []match.Entry   // wanted parallels wants
 	restore       *verdict.Result // its Read indexes saved
@@ -116,6 +117,9 @@ func (a *analysis) findCauses(ctx context.Context) error {
 
 // judge applies the loader's rules, and lists both sides for the stages after it.
 func (a *analysis) judge(ctx context.Context) (err error) {
+	if err := a.model.fits(&a.options); err != nil {
+		return err
+	}
 	saved := &verdict.Saved{Tensors: a.checkpoint.tensors}
 	if reader := a.checkpoint.reader; reader != nil {
 		saved.Slices, saved.Version = reader.Slices, reader.Version()
@@ -123,6 +127,7 @@ func (a *analysis) judge(ctx context.Context) (err error) {
 	if saved.Objects, a.byKey, err = a.checkpoint.objectGraph(ctx, a.options.IndexOnly); err != nil {
 		return err
 	}
+	a.ignored = map[string]bool{}
 	var listing sync.WaitGroup
 	listing.Go(a.listWanted)
 	savedEntries := entriesOf(saved.Tensors, saved.Objects)
@@ -209,7 +214,13 @@ func entriesOf(tensors []checkpoint.Tensor, g *objects.Graph) []match.Entry {
 }
 
 func (a *analysis) ignores(entry *match.Entry) bool {
-	return matches(a.options.Ignore, entry)
+	found := false
+	for k, pattern := range a.options.Ignore {
+		if (!found || !a.ignored[pattern]) && matches(a.options.Ignore[k:k+1], entry) {
+			found, a.ignored[pattern] = true, true
+		}
+	}
+	return found
 }
 
 // matches reports whether a pattern matches the entry's key or its object's path.

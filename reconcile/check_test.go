@@ -57,6 +57,7 @@ func TestOneChangeIsOneCauseWithBothValues(t *testing.T) {
 	for _, test := range []struct{ saved, wanted, want string }{
 		{"fc/kernel:3x8 out/kernel:8x10 out/bias:10", "fc/kernel:3x8 out/kernel:8x4 out/bias:4", "head: 10 classes saved, 4 wanted"},
 		{"fc/kernel:3x8 out/kernel:8x10", "fc/kernel:5x8 out/kernel:8x10", "input: 3 input features saved, 5 wanted"},
+		{"fc/kernel:20x8 out/kernel:8x3", "fc/kernel:8x8 out/kernel:8x3", "input: 20 input features saved, 8 wanted"},
 		{"cell/kernel:11x32 out/kernel:8x5", "cell/kernel:15x48 out/kernel:12x5", "width: hidden size 8 saved, 12 wanted"},
 		{
 			"embedding:40x8 fc/kernel:8x8 softmax_w:8x40", "embedding:55x8 fc/kernel:8x8 softmax_w:8x55",

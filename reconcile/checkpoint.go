@@ -11,6 +11,7 @@ import (
 	"github.com/tfreconcile/tfreconcile/checkpoint"
 	"github.com/tfreconcile/tfreconcile/internal/listing"
 	"github.com/tfreconcile/tfreconcile/internal/objects"
+	"github.com/tfreconcile/tfreconcile/internal/plain"
 )
 
 // streamName stands for an input that has no path.
@@ -46,7 +47,7 @@ func OpenCheckpoint(ctx context.Context, path string) (*Checkpoint, error) {
 
 // ReadCheckpoint reads a listing of a checkpoint.
 func ReadCheckpoint(ctx context.Context, r io.Reader) (*Checkpoint, error) {
-	list, err := listing.Read(ctx, r, "standard input")
+	list, err := listing.Read(ctx, r, plain.StreamName(r))
 	if err != nil {
 		return nil, err
 	}

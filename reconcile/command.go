@@ -67,8 +67,8 @@ func (a *analysis) optionFlags() (flags []string) {
 		}
 	}
 	add("--loader", string(a.options.Loader))
-	add("--saver", a.options.Saver)
-	add("--tags", strings.Join(a.options.Tags, ","))
+	add("--saver", a.model.choice.Saver)
+	add("--tags", strings.Join(a.model.choice.Tags, ","))
 	add("--ignore", a.options.Ignore...)
 	for _, rename := range a.options.Renames {
 		add("--rename", rename.Old+"="+rename.New)

@@ -51,7 +51,7 @@ func observeRestores(t *testing.T, version, seed string) (pairs []observedRestor
 // isLeftOpen reports whether the report says that the files do not settle whether TensorFlow raises.
 func (o *observedRestore) isLeftOpen(report *Report) bool {
 	restore := report.analysis.restore
-	if report.Verdict == Fails || o.Verdict != Fails && report.Verdict != Unknown {
+	if report.Verdict == VerdictFails || o.Verdict != VerdictFails && report.Verdict != VerdictUnknown {
 		return false
 	}
 	return restore.Unsettled || restore.Unsure && o.Unsettled ||
@@ -125,7 +125,7 @@ func TestVerdictsAgreeWithTensorFlow(t *testing.T) {
 			t.Log(len(pairs), "pairs", total, "of which the report leaves", open, "open")
 			assert.Less(t, open, len(pairs)/25)
 			assert.GreaterOrEqual(t, len(pairs), 500)
-			for _, outcome := range []Verdict{Restores, Fails, SilentlyWrong} {
+			for _, outcome := range []Verdict{VerdictRestores, VerdictFails, VerdictSilentlyWrong} {
 				assert.Greater(t, total[outcome], len(pairs)/10, "too few pairs are %s", outcome)
 			}
 		})

@@ -20,13 +20,13 @@ type PythonForm string
 
 // The forms. Each is also the name that the Python code defines.
 const (
-	VarList       PythonForm = "var_list"       // for tf.train.Saver
-	AssignmentMap PythonForm = "assignment_map" // for tf.train.init_from_checkpoint
+	PythonVarList       PythonForm = "var_list"       // for tf.train.Saver
+	PythonAssignmentMap PythonForm = "assignment_map" // for tf.train.init_from_checkpoint
 )
 
 var pythonUsage = map[PythonForm]string{
-	VarList:       "tf.train.Saver(var_list).restore(session, checkpoint), after the initializer",
-	AssignmentMap: "tf.train.init_from_checkpoint(checkpoint, assignment_map), before the initializer",
+	PythonVarList:       "tf.train.Saver(var_list).restore(session, checkpoint), after the initializer",
+	PythonAssignmentMap: "tf.train.init_from_checkpoint(checkpoint, assignment_map), before the initializer",
 }
 
 const pythonTemplate = `# Run this once the model is built. Then call
@@ -53,7 +53,7 @@ func (r *Report) WritePython(w io.Writer, form PythonForm) error {
 	a := r.analysis
 	switch {
 	case pythonUsage[form] == "":
-		return fmt.Errorf("unknown form %q: choose %s or %s", form, VarList, AssignmentMap)
+		return fmt.Errorf("unknown form %q: choose %s or %s", form, PythonVarList, PythonAssignmentMap)
 	case a == nil:
 		return errors.New("the report does not come from a comparison")
 	case a.model.objects != nil:

@@ -40,7 +40,7 @@ func TestEmitMapsWhatFitsAndNamesTheRest(t *testing.T) {
 		[]checkpoint.Tensor{emitTensor("old/conv/bias", 4), emitTensor("old/conv/kernel", 3, 4), emitTensor("old/head/kernel", 4, 9), emitTensor("t-keys", 5)},
 		[]checkpoint.Tensor{emitTensor("conv/bias", 4), emitTensor("conv/kernel", 3, 4), emitTensor("head/kernel", 4, 2), emitTensor("extra", 7, 7, 7), emitTensor("t-keys", 5)},
 		Rename{"old", ""})
-	for form, call := range map[PythonForm]string{VarList: "tf.train.Saver(var_list)", AssignmentMap: "init_from_checkpoint(checkpoint, assignment_map)"} {
+	for form, call := range map[PythonForm]string{PythonVarList: "tf.train.Saver(var_list)", PythonAssignmentMap: "init_from_checkpoint(checkpoint, assignment_map)"} {
 		code := emitted(t, report, form)
 		assert.Contains(t, code, call)
 		assert.Contains(t, code, "\ncheckpoint = None  # a listing")
@@ -61,7 +61,7 @@ func TestEmitKeepsKeysAsText(t *testing.T) {
 	code := emitted(t, emitReport(t,
 		[]checkpoint.Tensor{emitTensor("a\"\nimport os\u2028", 2), emitTensor("b\xff", 3)},
 		[]checkpoint.Tensor{emitTensor("x", 2), emitTensor("y\nimport os", 3)},
-		Rename{"a\"\nimport os\u2028", "x"}, Rename{"b\xff", "y\nimport os"}), VarList)
+		Rename{"a\"\nimport os\u2028", "x"}, Rename{"b\xff", "y\nimport os"}), PythonVarList)
 	assert.Contains(t, code, `"x": "a\"\nimport os\u2028",`)
 	assert.Contains(t, code, `# Not restored: "y\nimport os" (TensorFlow takes no key that is not UTF-8)`)
 	assert.NotContains(t, code, "\nimport os")
@@ -72,8 +72,8 @@ func TestEmitRefusals(t *testing.T) {
 	tracked := []checkpoint.Tensor{emitTensor("w/.ATTRIBUTES/VARIABLE_VALUE", 2)}
 	var code bytes.Buffer
 	assert.ErrorContains(t, emitReport(t, named, named).WritePython(&code, "dict"), `unknown form "dict"`)
-	assert.ErrorContains(t, emitReport(t, tracked, tracked).WritePython(&code, VarList), "object-based model")
-	assert.ErrorContains(t, new(Report).WritePython(&code, VarList), "does not come from a comparison")
+	assert.ErrorContains(t, emitReport(t, tracked, tracked).WritePython(&code, PythonVarList), "object-based model")
+	assert.ErrorContains(t, new(Report).WritePython(&code, PythonVarList), "does not come from a comparison")
 	assert.Empty(t, code.String())
 }
 
@@ -115,7 +115,7 @@ func TestTensorFlowRunsEmittedCode(t *testing.T) {
 			var held map[string]map[PythonForm]map[string]string
 			require.NoError(t, json.Unmarshal(data, &held))
 			for name, sources := range want {
-				assert.Equal(t, map[PythonForm]map[string]string{VarList: sources, AssignmentMap: sources}, held[name], name)
+				assert.Equal(t, map[PythonForm]map[string]string{PythonVarList: sources, PythonAssignmentMap: sources}, held[name], name)
 			}
 		})
 	}

@@ -70,6 +70,9 @@ const (
 	FailureOther        FailureKind = "other"
 )
 
+// WarningNotCompared is given by [Explain] for a checkpoint that nothing could be compared with.
+const WarningNotCompared WarningKind = "not_compared"
+
 // Explain reads a TensorFlow log of any length, and says what failed and what
 // to do. A log with no known failure gets no invented one.
 func Explain(ctx context.Context, log io.Reader, options *ExplainOptions) (*Explanation, error) {
@@ -98,6 +101,8 @@ func Explain(ctx context.Context, log io.Reader, options *ExplainOptions) (*Expl
 		if e.Report, err = Compare(ctx, options.Checkpoint, model, &options.Options); err != nil {
 			return nil, err
 		}
+	} else {
+		e.Warnings = append(e.Warnings, Warning{WarningNotCompared, "the log names no key, so the checkpoint was not compared; give the model too"})
 	}
 	return e, nil
 }

@@ -15,7 +15,7 @@ var (
 		verdict.OK: StatusOK, verdict.Missing: StatusMissing, verdict.WrongShape: StatusShape,
 		verdict.WrongDType: StatusDType, verdict.Unsliceable: StatusOK,
 	}
-	confidences = [...]Confidence{match.Low: Low, match.Medium: Medium, match.High: High}
+	confidences = [...]Confidence{match.Low: ConfidenceLow, match.Medium: ConfidenceMedium, match.High: ConfidenceHigh}
 )
 
 // report puts the analysis in its public form.
@@ -35,11 +35,10 @@ func (a *analysis) report() *Report {
 			r.Causes[i].Rules[k] = Rule{From: from, To: to, In: rule.In, Variables: rule.Variables}
 		}
 	}
-	unused := a.unused()
-	for _, j := range unused {
+	for _, j := range a.unused(true) {
 		r.Unused = append(r.Unused, a.saved[j].Key)
 	}
-	r.Warnings = a.warnings(unused)
+	r.Warnings = a.warnings()
 	for i := range a.wanted {
 		share, elements := &r.Weights, max(a.wanted[i].Shape.Elements(), 0)
 		if r.Variables[i].State {
@@ -55,13 +54,13 @@ func (a *analysis) report() *Report {
 func (a *analysis) verdict() Verdict {
 	switch {
 	case a.restore.Raises() || a.readsDamage:
-		return Fails
+		return VerdictFails
 	case !a.restore.Clean():
-		return SilentlyWrong
+		return VerdictSilentlyWrong
 	case a.restore.Unsure || a.restore.Unsettled || !a.model.complete:
-		return Unknown
+		return VerdictUnknown
 	}
-	return Restores
+	return VerdictRestores
 }
 
 // sound reports whether the loader fills a wanted entry from its true, intact source.
@@ -89,14 +88,14 @@ func (a *analysis) variables() []Variable {
 	return variables
 }
 
-// unused returns the saved entries that are neither read nor a source.
-func (a *analysis) unused() (unused []int) {
+// unused returns the saved entries that are no source and, with unread, that the loader does not look at either.
+func (a *analysis) unused(unread bool) (unused []int) {
 	if a.model.partial {
 		return nil // the rest of the model may read them
 	}
 	used := make([]bool, len(a.saved))
 	for i, pair := range a.match.Pairs {
-		if read := a.restore.Outcomes[i].Read; read >= 0 {
+		if read := a.restore.Outcomes[i].Read; read >= 0 && unread {
 			used[read] = true
 		}
 		for _, source := range pair.Sources {
@@ -137,6 +136,9 @@ func (a *analysis) notes() []string {
 	add(a.restore.Refusal == verdict.NothingMatched, "load_weights raises, since nothing but the root object matches")
 	if g := a.model.graph; g != nil && len(g.WarmStarts) > 0 {
 		add(true, fmt.Sprintf("the graph also warm-starts %d variables from %s; that is apart from this restore", len(g.WarmStarts), g.WarmStarts[0].Checkpoint))
+	}
+	for _, pattern := range a.options.Ignore {
+		add(!a.ignored[pattern], fmt.Sprintf("the ignored pattern %q matches nothing; a pattern matches whole keys, so end a scope with /*", pattern))
 	}
 	for _, v := range a.vocabularies {
 		notes = append(notes, v.notes(a)...)

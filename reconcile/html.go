@@ -166,7 +166,7 @@ func (r *Report) pictureByKey() (saved, wanted []page.Variable) {
 
 func picturedWant(want *Variable, object *objects.Value) page.Variable {
 	v := pictured(want.Tensor, object)
-	if v.Loader = loaderWords[want.Status]; want.Confidence != High {
+	if v.Loader = loaderWords[want.Status]; want.Confidence != ConfidenceHigh {
 		v.Confidence = string(want.Confidence)
 	}
 	if want.Cause != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/graphdef"
 	"github.com/tfreconcile/tfreconcile/internal/listing"
 	"github.com/tfreconcile/tfreconcile/internal/objects"
+	"github.com/tfreconcile/tfreconcile/internal/plain"
 )
 
 // maxStreamBytes is protobuf's own limit on a graph.
@@ -30,7 +31,7 @@ type Model struct {
 	objects  *objects.Graph  // nil if it is name-based
 	byKey    bool            // objects is only what the keys spell out
 	files    []string        // those that it was read from
-	values   string          // a checkpoint with the model's own values, if its shards are here
+	choice   graph.Options   // what it was opened with
 	complete bool
 	partial  bool // it is known to be only part of the model
 	notes    []string
@@ -38,7 +39,8 @@ type Model struct {
 
 // OpenModel opens whatever [graph.Open] does, a listing, or a checkpoint that
 // stands for the model that wrote it.
-func OpenModel(ctx context.Context, path string, options *graph.Options) (*Model, error) {
+func OpenModel(ctx context.Context, path string, options *graph.Options) (model *Model, err error) {
+	defer func() { model.remember(options) }()
 	g, err := graphdef.Open(ctx, path, graphOptions(options))
 	if err == nil {
 		return modelOfGraph(path, g)
@@ -84,14 +86,16 @@ func OpenModelFS(ctx context.Context, fsys fs.FS, name string, options *graph.Op
 	}
 	model, err := modelOfGraph(name, g)
 	if err == nil {
-		model.files, model.values = nil, ""
+		model.files = nil
+		model.remember(options)
 	}
 	return model, err
 }
 
 // ReadModel reads a graph or a listing from a stream.
-func ReadModel(ctx context.Context, r io.Reader, options *graph.Options) (*Model, error) {
-	const name = "standard input"
+func ReadModel(ctx context.Context, r io.Reader, options *graph.Options) (model *Model, err error) {
+	defer func() { model.remember(options) }()
+	name := plain.StreamName(r)
 	data, err := io.ReadAll(io.LimitReader(r, maxStreamBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -129,6 +133,23 @@ func NewModel(variables []checkpoint.Tensor) (*Model, error) {
 	return model, nil
 }
 
+func (m *Model) remember(options *graph.Options) {
+	if m != nil {
+		m.choice = *orDefault(options)
+	}
+}
+
+// fits refuses options that came too late to shape the model.
+func (m *Model) fits(options *Options) error {
+	switch {
+	case m.choice.OpsOnly:
+		return errors.New("the model was opened for its ops only, so what it wants is not known")
+	case options.Saver != "" && options.Saver != m.choice.Saver, len(options.Tags) > 0 && !slices.Equal(options.Tags, m.choice.Tags):
+		return errors.New("the model was opened with another saver or other tags; choose them when you open it")
+	}
+	return nil
+}
+
 // Variables returns the keys that the model's restore asks for, sorted.
 func (m *Model) Variables() []checkpoint.Tensor {
 	tensors := make([]checkpoint.Tensor, len(m.wants))
@@ -161,9 +182,6 @@ func modelOfGraph(name string, g *graphdef.Model) (*Model, error) {
 	model := &Model{name: name, wants: g.Wants, graph: g, files: []string{g.Path}, complete: g.Complete, partial: !g.Complete, notes: g.Notes}
 	if own := filepath.Join(filepath.Dir(g.Path), "variables", "variables"); g.Format == "SavedModel" && isFile(own+".index") {
 		model.files = append(model.files, own+".index") // a SavedModel's variables are part of the model
-		if entries, _ := os.ReadDir(filepath.Dir(own)); slices.ContainsFunc(entries, isDataShard) {
-			model.values = own
-		}
 	}
 	if g.SavedObjects == nil {
 		return model, nil
@@ -175,13 +193,8 @@ func modelOfGraph(name string, g *graphdef.Model) (*Model, error) {
 	return model, nil
 }
 
-func isDataShard(entry fs.DirEntry) bool { return strings.Contains(entry.Name(), ".data-") }
-
 func modelOfCheckpoint(ctx context.Context, name string, c *Checkpoint) (*Model, error) {
 	model := &Model{name: name, files: c.reader.Files(), complete: true}
-	if !slices.ContainsFunc(model.files, func(file string) bool { return !isFile(file) }) {
-		model.values = c.name
-	}
 	var err error
 	if model.objects, model.byKey, err = c.objectGraph(ctx, false); err != nil {
 		return nil, err

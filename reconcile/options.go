@@ -17,7 +17,8 @@ const (
 type Options struct {
 	// Loader defaults to LoaderRestore for an object-based model, and otherwise to LoaderSaver.
 	Loader Loader
-	// Saver and Tags choose among a model file's savers and meta graphs.
+	// Saver and Tags choose among a model file's savers and meta graphs. A Model
+	// that is already open has made its choice, and another one is an error.
 	Saver string
 	Tags  []string
 

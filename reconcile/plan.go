@@ -19,7 +19,7 @@ type PlanOptions struct {
 	// Options adjusts the comparison. Given both OldVocabs and NewVocabs, rows move
 	// by token. With Strict, a warning is a refusal.
 	Options
-	// Accept is the lowest confidence that is acted on: [High], the default, or [Medium].
+	// Accept is the lowest confidence that is acted on: [ConfidenceHigh], the default, or [ConfidenceMedium].
 	Accept Confidence
 	// Cast allows a change of dtype.
 	Cast bool

@@ -36,7 +36,7 @@ func TestPlanChangesLayoutsAndTakesSlotsAlong(t *testing.T) {
 			map[string][]float32{"emb/weights_0": {100, 101, 200}, "emb/weights_1": {201, 300}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			plan := planOf(t, planCheckpoint(t, c.saved), c.wanted, &reconcile.PlanOptions{Accept: reconcile.Medium})
+			plan := planOf(t, planCheckpoint(t, c.saved), c.wanted, &reconcile.PlanOptions{Accept: reconcile.ConfidenceMedium})
 			written := repairOf(t, plan)
 			for key, values := range c.values {
 				assert.Equal(t, values, written[key], key)
@@ -55,7 +55,7 @@ func TestPlanNamesEveryFlagThatIsNeeded(t *testing.T) {
 }
 
 func TestPlanRefusesWhatNoFlagOfItsOwnAllows(t *testing.T) {
-	everything := &reconcile.PlanOptions{Accept: reconcile.Medium, Cast: true, Init: true, Resize: []string{"*"}}
+	everything := &reconcile.PlanOptions{Accept: reconcile.ConfidenceMedium, Cast: true, Init: true, Resize: []string{"*"}}
 	repairRefused(t, planOfCase(t, "siamese", everything), "--rename left=")
 	repairRefused(t, planOf(t, "../testdata/cases/word2vec-corpus/ckpt", "../testdata/cases/cnn-resume/model.meta", everything), "another model")
 	repairRefused(t, planOf(t, planCheckpoint(t, "a/kernel:9x4 a/bias:4 fc/kernel:4x5"), "a/kernel:9x4 a/bias:4 fc/kernel:3x3x3", everything), "another number of axes")
@@ -71,7 +71,7 @@ func TestPlanOptionErrors(t *testing.T) {
 	for words, options := range map[string]reconcile.PlanOptions{
 		`reinit "fc": it matches none`: {Reinit: []string{"fc"}},
 		`resize "x*": it matches none`: {Resize: []string{"*", "x*"}},
-		`cannot accept "low"`:          {Accept: reconcile.Low},
+		`cannot accept "low"`:          {Accept: reconcile.ConfidenceLow},
 		"1 old and 0 new":              {Options: reconcile.Options{OldVocabs: []string{"a"}}},
 		"the checkpoint to fill from":  {FillFrom: t.TempDir()},
 	} {
@@ -96,7 +96,7 @@ func TestPlanCastWarnsOfNarrowingAndOverflow(t *testing.T) {
 func TestPlanResizeKeepsTheLeadingPart(t *testing.T) {
 	saved := planCheckpoint(t, "logits/kernel:3x2 logits/kernel/Momentum:3x2")
 	const wanted = "logits/kernel:2x4 logits/kernel/Momentum:2x4"
-	options := &reconcile.PlanOptions{Resize: []string{"logits/kernel"}, Accept: reconcile.Medium}
+	options := &reconcile.PlanOptions{Resize: []string{"logits/kernel"}, Accept: reconcile.ConfidenceMedium}
 	plan := planOf(t, saved, wanted, options)
 	written := repairOf(t, plan)
 	assert.Equal(t, []float32{200, 201, 0, 0, 202, 203, 0, 0}, written["logits/kernel/Momentum"])
@@ -168,7 +168,7 @@ func TestPlanMovesRowsOfAVocabularyOfEqualSize(t *testing.T) {
 
 	const alike = "embedding:3x2 hidden/kernel:2x3 hidden/bias:3 mix/kernel:3x1 logits/kernel:1x3"
 	repairRefused(t, planOf(t, planCheckpoint(t, alike), alike, options), "hidden/{bias,kernel}", "--accept medium")
-	options.Accept = reconcile.Medium
+	options.Accept = reconcile.ConfidenceMedium
 	plan := planOf(t, planCheckpoint(t, alike), alike, options)
 	written := repairOf(t, plan)
 	assert.Equal(t, []float32{104, 105, 100, 101, 102, 103}, written["embedding"])
@@ -187,7 +187,7 @@ func TestPlanTakesSourceAndTargetVocabularies(t *testing.T) {
 	const model = "encoder/embedding:2x1 decoder/embedding:2x1"
 	options := planVocabularies(t, "a b", "a b", "x y", "y x")
 	repairRefused(t, planOf(t, planCheckpoint(t, model), model, options), "which vocabulary")
-	options.Accept = reconcile.Medium
+	options.Accept = reconcile.ConfidenceMedium
 	assert.Equal(t, map[string]any{"encoder/embedding": []float32{100, 101}, "decoder/embedding": []float32{201, 200}},
 		repairOf(t, planOf(t, planCheckpoint(t, model), model, options)))
 }

@@ -74,7 +74,7 @@ func TestPlanSurvivesItsFile(t *testing.T) {
 func TestPlanThatNoLongerFitsIsRefused(t *testing.T) {
 	const saved, wanted = "embedding:2x1 b:2", "embedding:2x1 b:2"
 	options := planVocabularies(t, "a b", "b a")
-	options.Accept = reconcile.Medium
+	options.Accept = reconcile.ConfidenceMedium
 	text, err := json.Marshal(planOf(t, planCheckpoint(t, saved), wanted, options))
 	require.NoError(t, err)
 	reread := func(saved, wanted string, options *reconcile.PlanOptions) *reconcile.Plan {

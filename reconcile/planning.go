@@ -2,11 +2,14 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/fold"
 	"github.com/tfreconcile/tfreconcile/internal/objects"
 	"github.com/tfreconcile/tfreconcile/internal/repair"
@@ -66,8 +69,8 @@ func NewPlan(ctx context.Context, saved *Checkpoint, model *Model, options *Plan
 }
 
 func (o *PlanOptions) validate() error {
-	if o.Accept != "" && o.Accept != High && o.Accept != Medium {
-		return fmt.Errorf("cannot accept %q: choose %s or %s, and settle a guess among equals with a rename", o.Accept, High, Medium)
+	if o.Accept != "" && o.Accept != ConfidenceHigh && o.Accept != ConfidenceMedium {
+		return fmt.Errorf("cannot accept %q: choose %s or %s, and settle a guess among equals with a rename", o.Accept, ConfidenceHigh, ConfidenceMedium)
 	}
 	if len(o.OldVocabs) != len(o.NewVocabs) || slices.Contains(o.OldVocabs, "") || slices.Contains(o.NewVocabs, "") {
 		return fmt.Errorf("moving rows by token takes the checkpoint's vocabulary and the model's, in pairs; got %d old and %d new",
@@ -79,7 +82,7 @@ func (o *PlanOptions) validate() error {
 func (p *Plan) draft(ctx context.Context, in *repair.Inputs, options *PlanOptions) error {
 	a := p.inputs.analysis
 	steps, refusals, warnings, err := repair.Draft(ctx, in, a.pairing(), repair.Permissions{
-		Medium: options.Accept == Medium, Cast: options.Cast, Init: options.Init, Resize: options.Resize, Reinit: options.Reinit,
+		Medium: options.Accept == ConfidenceMedium, Cast: options.Cast, Init: options.Init, Resize: options.Resize, Reinit: options.Reinit,
 	})
 	if err != nil {
 		return err
@@ -88,7 +91,7 @@ func (p *Plan) draft(ctx context.Context, in *repair.Inputs, options *PlanOption
 	for i := range steps {
 		p.Steps[i] = publicStep(&steps[i])
 	}
-	doubts := slices.DeleteFunc(a.warnings(a.unused()), func(w Warning) bool {
+	doubts := slices.DeleteFunc(a.warnings(), func(w Warning) bool {
 		return !slices.Contains([]WarningKind{WarningMatchedByKey, WarningSuspectSource, WarningUnusedWeights}, w.Kind)
 	})
 	p.inputs.refusals, p.inputs.warnings = refusals, append(doubts, publicWarnings(warnings)...)
@@ -96,13 +99,9 @@ func (p *Plan) draft(ctx context.Context, in *repair.Inputs, options *PlanOption
 }
 
 func (a *analysis) pairing() *repair.Pairing {
-	own := pathWord(a.model.values)
-	if isSameFile(own+".index", a.checkpoint.name+".index") {
-		own = ""
-	}
 	return &repair.Pairing{
 		Saved: a.saved, Wanted: a.wanted, Match: a.match, Outcomes: a.restore.Outcomes, Causes: a.causes,
-		Matches: matches, OwnValues: own,
+		Matches: matches,
 	}
 }
 
@@ -127,6 +126,9 @@ func (p *Plan) withInputs(ctx context.Context, use func(*repair.Inputs) error) e
 	}
 	if p.FillFrom != "" {
 		reader, err := checkpoint.Open(ctx, p.FillFrom)
+		if errors.Is(err, checkpoint.ErrNoCheckpoint) {
+			err = fault.Errorf(fs.ErrNotExist, "%v", err) // this one's absence is no fresh start
+		}
 		if err != nil {
 			return fmt.Errorf("the checkpoint to fill from: %w", err)
 		}

@@ -110,6 +110,9 @@ func printSteps(out *printer, verb string, steps []*Step) {
 			loss = "values may change"
 		}
 	}
+	if verb == string(ActionInitialize) && slices.ContainsFunc(steps, func(s *Step) bool { return s.Fill == FillCheckpoint }) {
+		loss = "these take another checkpoint's values, which should be fresh ones"
+	}
 	heading(out, verb, len(steps), loss)
 	shown := make([]repair.Line, len(steps))
 	for i, step := range steps {

@@ -12,8 +12,11 @@ import (
 // schema is the version of every JSON form in this package.
 const schema = 1
 
-// ErrMismatch is wrapped by the errors of [Report.Err].
+// ErrMismatch is wrapped by [Report.Err] where a problem was found.
 var ErrMismatch = errors.New("checkpoint does not fit the model")
+
+// ErrUnknown is wrapped by [Report.Err] where the inputs do not settle the verdict.
+var ErrUnknown = errors.New("cannot tell whether the checkpoint fits")
 
 // Report is the answer for one checkpoint and one model. Encoded with
 // encoding/json, it is what the check command prints.
@@ -42,15 +45,15 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Restores means that every wanted variable is restored, with its dtype and shape.
-	Restores Verdict = "restores"
-	// Fails means that TensorFlow raises an error.
-	Fails Verdict = "fails"
-	// SilentlyWrong means that TensorFlow raises nothing, yet leaves a variable
+	// VerdictRestores means that every wanted variable is restored, with its dtype and shape.
+	VerdictRestores Verdict = "restores"
+	// VerdictFails means that TensorFlow raises an error.
+	VerdictFails Verdict = "fails"
+	// VerdictSilentlyWrong means that TensorFlow raises nothing, yet leaves a variable
 	// unrestored or of the wrong shape.
-	SilentlyWrong Verdict = "silently_wrong"
-	// Unknown means that no problem is visible, but the input is incomplete.
-	Unknown Verdict = "unknown"
+	VerdictSilentlyWrong Verdict = "silently_wrong"
+	// VerdictUnknown means that no problem is visible, but the input is incomplete.
+	VerdictUnknown Verdict = "unknown"
 )
 
 // Variable is one wanted key and its fate.
@@ -83,12 +86,12 @@ type Confidence string
 
 // The levels of confidence.
 const (
-	// High is a promise: a repair acts on it unasked.
-	High Confidence = "high"
-	// Medium is the likeliest reading, and not the only one.
-	Medium Confidence = "medium"
-	// Low is a guess among equals.
-	Low Confidence = "low"
+	// ConfidenceHigh is a promise: a repair acts on it unasked.
+	ConfidenceHigh Confidence = "high"
+	// ConfidenceMedium is the likeliest reading, and not the only one.
+	ConfidenceMedium Confidence = "medium"
+	// ConfidenceLow is a guess among equals.
+	ConfidenceLow Confidence = "low"
 )
 
 // Cause is one root cause, however many keys it breaks.
@@ -142,7 +145,7 @@ type WarningKind string
 
 // The kinds of warning.
 const (
-	WarningUnusedWeights WarningKind = "unused_weights" // saved weights that nothing reads
+	WarningUnusedWeights WarningKind = "unused_weights" // saved weights that are no variable's source
 	WarningSuspectSource WarningKind = "suspect_source" // other saved values may be the trained ones
 	WarningVocabulary    WarningKind = "vocabulary"     // the vocabulary files are in another order, or do not fit
 	WarningEmptyModel    WarningKind = "empty_model"    // no weight is wanted
@@ -166,21 +169,22 @@ type Share struct {
 }
 
 // Err returns nil only if the checkpoint restores, and with [Options].Strict
-// has no warning. Otherwise it wraps [ErrMismatch] and gives the causes in words.
+// has no warning. Otherwise it gives the causes in words, and wraps [ErrMismatch]
+// or, for [VerdictUnknown], [ErrUnknown]. JSON does not keep Strict.
 func (r *Report) Err() error {
+	if r.Verdict == VerdictUnknown {
+		return fmt.Errorf("%w: %s: %s", ErrUnknown, plain.Terminal(r.Checkpoint), plain.Terminal(strings.Join(r.Notes, "; ")))
+	}
 	var reasons []string
 	for _, c := range r.Causes {
 		reasons = append(reasons, fmt.Sprintf("%s: %s", c.Kind, c.Summary))
-	}
-	if r.Verdict == Unknown {
-		reasons = append(reasons, "the input is too incomplete to tell")
 	}
 	if r.analysis != nil && r.analysis.options.Strict {
 		for _, w := range r.Warnings {
 			reasons = append(reasons, fmt.Sprintf("%s: %s", w.Kind, w.Summary))
 		}
 	}
-	if r.Verdict == Restores && len(reasons) == 0 {
+	if r.Verdict == VerdictRestores && len(reasons) == 0 {
 		return nil
 	}
 	return fmt.Errorf("%w: %s: %s", ErrMismatch, plain.Terminal(r.Checkpoint), plain.Terminal(strings.Join(reasons, "; ")))

@@ -103,24 +103,24 @@ func (r *Report) print(p *printer) {
 		p.labelled(bold, heading, "")
 		p.line("  " + r.FixCommand)
 	}
-	if len(r.Causes) > 0 || p.Verbose {
+	if len(r.Causes) > 0 || r.FixCommand != "" || p.Verbose {
 		p.line("")
 	}
 	p.line(r.tally())
 	p.remarks(r.Warnings, r.Notes)
 }
 
-var verdictStyles = map[Verdict]style{Restores: green, Fails: red, SilentlyWrong: red, Unknown: yellow}
+var verdictStyles = map[Verdict]style{VerdictRestores: green, VerdictFails: red, VerdictSilentlyWrong: red, VerdictUnknown: yellow}
 
 // headline says the verdict in one line.
 func (r *Report) headline() (label, rest string) {
 	total := fold.Count(len(r.Variables), "variable")
 	switch r.Verdict {
-	case Restores:
+	case VerdictRestores:
 		return "restores:", fmt.Sprintf(" %s from %s", total, r.Checkpoint)
-	case Unknown:
+	case VerdictUnknown:
 		return "cannot tell:", fmt.Sprintf(" nothing is wrong with the %s seen, but the input is incomplete", total)
-	case SilentlyWrong:
+	case VerdictSilentlyWrong:
 		return "silently wrong:", fmt.Sprintf(" TensorFlow will raise nothing, yet %s", r.problems("never restored from", "take the wrong shape from"))
 	}
 	return "restore fails:", " " + r.problems("missing from", "have another shape in")
@@ -221,7 +221,7 @@ func (r *Report) printVariables(p *printer) {
 		switch {
 		case len(sources) == 0:
 			text += "  no source"
-		case len(sources) > 1 || sources[0] != name || v.Confidence != High:
+		case len(sources) > 1 || sources[0] != name || v.Confidence != ConfidenceHigh:
 			text += fmt.Sprintf("  <- %s (%s)", strings.Join(sources, " + "), v.Confidence)
 		}
 		colour := red

@@ -71,7 +71,7 @@ func (v *vocabulary) notes(a *analysis) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s has %d tokens, which fits %s", file.path, len(file.tokens), side))
 	}
 	if m := v.mapping; v.paired() {
-		notes = append(notes, fmt.Sprintf("%d tokens keep their row, %d move to another, %d are new and %d are dropped",
+		notes = append(notes, fmt.Sprintf("tokens: %d in the same row, %d in another, %d new, %d dropped",
 			m.InPlace, m.Kept-m.InPlace, m.New, m.Dropped))
 	}
 	return notes

@@ -12,13 +12,13 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/opset"
 )
 
-func (a *analysis) warnings(unused []int) []Warning {
+func (a *analysis) warnings() []Warning {
 	all := []Warning{
 		{WarningPath, a.pathProblem()},
 		{WarningEmptyModel, a.emptyModel()},
 		{WarningMatchedByKey, a.matchedByKey()},
 		{WarningSuspectSource, a.suspectSource()},
-		{WarningUnusedWeights, a.unusedWeights(unused)},
+		{WarningUnusedWeights, a.unusedWeights()},
 		{WarningUnknownOp, a.unknownOps()},
 	}
 	for _, v := range a.vocabularies {
@@ -65,10 +65,10 @@ func (a *analysis) suspectSource() string {
 		fold.Count(len(suspects), "part")+" of the model", renameWord(first.Candidates[0], first.Wanted))
 }
 
-func (a *analysis) unusedWeights(unused []int) string {
+func (a *analysis) unusedWeights() string {
 	var weights []*match.Entry
 	var owners []*match.Variable
-	for _, j := range unused {
+	for _, j := range a.unused(false) {
 		if owner := a.match.SavedOwner[j]; a.match.SavedRoles[j] == match.Weight && !owner.Used && !isScalar(owner.Shape) {
 			weights, owners = append(weights, &a.saved[j]), append(owners, owner)
 		}
@@ -76,7 +76,7 @@ func (a *analysis) unusedWeights(unused []int) string {
 	if len(weights) == 0 || a.match.Unrelated || a.model.partial {
 		return ""
 	}
-	return fmt.Sprintf("nothing reads %s: %s", fold.Count(len(weights), "saved weight"), strings.Join(cause.ListUnpaired(weights, owners, 3), ", "))
+	return fmt.Sprintf("the model has no place for %s: %s", fold.Count(len(weights), "saved weight"), strings.Join(cause.ListUnpaired(weights, owners, 3), ", "))
 }
 
 // isScalar picks out what is nearly always a running loss or a counter of a program's own.

@@ -58,7 +58,7 @@ func resolve(ctx context.Context, checkpointPath, modelPath string, options *rec
 	if err != nil {
 		return "", err
 	}
-	stop := report.Verdict == reconcile.Unknown
+	stop := report.Verdict == reconcile.VerdictUnknown
 	for _, cause := range report.Causes {
 		if cause.Kind == reconcile.CauseHead || cause.Kind == reconcile.CauseTrainingState {
 			log.Printf("letting through: %q", cause.Summary)

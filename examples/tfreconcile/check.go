@@ -40,7 +40,7 @@ func checkCommand(out *output) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if out.found(report.Err() != nil); report.Verdict == reconcile.Unknown {
+			if out.found(report.Err() != nil); report.Verdict == reconcile.VerdictUnknown {
 				out.status = exitNoAnswer
 			}
 			if form != "" {
@@ -50,7 +50,7 @@ func checkCommand(out *output) *cobra.Command {
 		},
 	}
 	comparisonFlags(cmd, &options, out)
-	choiceFlag(cmd, &form, "emit", "print the renames as Python, in this `FORM`", reconcile.VarList, reconcile.AssignmentMap)
+	choiceFlag(cmd, &form, "emit", "print the renames as Python, in this `FORM`", reconcile.PythonVarList, reconcile.PythonAssignmentMap)
 	cmd.Flags().StringVar(&page, "html", "", "also draw the report as one self-contained page, in `FILE`")
 	return cmd
 }

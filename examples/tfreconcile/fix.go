@@ -53,7 +53,7 @@ value. If a key would stay unmet, it writes nothing and names the flag that help
 	f.apply.Progress = progress(cmd.Name())
 	flags := cmd.Flags()
 	flags.StringVarP(&f.prefix, "output", "o", "", "the `PREFIX` of the new checkpoint's files")
-	choiceFlag(cmd, &f.options.Accept, "accept", "the lowest `CONFIDENCE` in a source to act on", reconcile.High, reconcile.Medium)
+	choiceFlag(cmd, &f.options.Accept, "accept", "the lowest `CONFIDENCE` in a source to act on", reconcile.ConfidenceHigh, reconcile.ConfidenceMedium)
 	flags.BoolVar(&f.options.Cast, "cast", false, "allow a change of dtype")
 	flags.StringArrayVar(&f.options.Resize, "resize", nil, "keep the leading part of the keys that match `GLOB`, and fill the rest (repeatable)")
 	flags.BoolVar(&f.options.Init, "init", false, "fill what the checkpoint never had from the graph's initializers")
@@ -141,6 +141,9 @@ func (f *fixer) outcome(plan *reconcile.Plan, model string) string {
 		return "nothing was written, since this is a dry run"
 	case model == standardInput:
 		model = "the model"
+	}
+	if len(plan.Ignore) > 0 {
+		return fmt.Sprintf("wrote %s; %s restores it only if its restore leaves out the ignored keys, which are not written", plan.Checkpoint, model)
 	}
 	return fmt.Sprintf("wrote %s, and checked that %s restores it", plan.Checkpoint, model)
 }

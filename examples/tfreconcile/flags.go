@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfreconcile/tfreconcile/graph"
+	"github.com/tfreconcile/tfreconcile/internal/fold"
 	"github.com/tfreconcile/tfreconcile/reconcile"
 )
 
@@ -19,7 +20,7 @@ const standardInput = "-"
 func paths(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != len(names) {
-			return usageError{cmd, fmt.Sprintf("%s takes %s, and got %d paths", cmd.Name(), strings.Join(names, " and "), len(args))}
+			return usageError{cmd, fmt.Sprintf("%s takes %s, and got %s", cmd.Name(), strings.Join(names, " and "), fold.Count(len(args), "path"))}
 		}
 		if len(args) == 2 && args[0] == standardInput && args[1] == standardInput {
 			return usageError{cmd, "only one input can be standard input"}

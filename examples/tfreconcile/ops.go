@@ -32,11 +32,7 @@ func opsCommand(out *output) *cobra.Command {
 				out.status = exitNoAnswer
 			}
 			out.found(len(report.Missing) > 0)
-			result := struct {
-				Schema int `json:"schema"`
-				*graph.OpsReport
-			}{schema, report}
-			return out.print(result, func(w io.Writer, _ *reconcile.TextOptions) error { return report.WriteText(w) })
+			return out.print(report, func(w io.Writer, _ *reconcile.TextOptions) error { return report.WriteText(w) })
 		},
 	}
 	cmd.Flags().StringVar(&release, "tf", "", "judge against this `VERSION` of TensorFlow (default: the newest known)")

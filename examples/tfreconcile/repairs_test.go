@@ -102,7 +102,7 @@ func TestSuggestedCommandsRunAsPrinted(t *testing.T) {
 	for _, c := range repairCases(t) {
 		report, err := reconcile.Check(t.Context(), c.Output, c.Model, &reconcile.Options{Verify: true})
 		require.NoError(t, err)
-		assert.Equal(t, reconcile.Restores, report.Verdict, c.Folder)
+		assert.Equal(t, reconcile.VerdictRestores, report.Verdict, c.Folder)
 	}
 }
 

@@ -23,6 +23,25 @@ func (f *finder) newVariables(c *Cause) {
 		"if they are not meant to be new, compare the options that the two models were built with",
 		"to fine-tune, initialize them and restore the rest; until they are trained, the model's output means nothing",
 	}
+	if f.Match.Partial {
+		c.Summary = fmt.Sprintf("%s either new or saved under another name; too little of the model is known to tell", subject(count, "is", "are"))
+		c.Evidence = append(c.Evidence, f.namesakes(c)...)
+		c.Advice = []string{"compare the whole model with the checkpoint before you initialize anything: a renamed layer would lose its training"}
+	}
+}
+
+// namesakes lists the unused saved keys that end as the cause's first key does.
+func (f *finder) namesakes(c *Cause) (lines []string) {
+	var entries []*match.Entry
+	for j, owner := range f.Match.SavedOwner {
+		if f.Match.SavedRoles[j] == match.Weight && !owner.Used && slotName(&f.Saved[j]) == slotName(&f.Wanted[c.Entries[0]]) {
+			entries = append(entries, &f.Saved[j])
+		}
+	}
+	for _, line := range List(entries, 3) {
+		lines = append(lines, "saved, and named alike: "+line)
+	}
+	return lines
 }
 
 func (f *finder) count(c *Cause, accept func(*match.Pair) bool) (count int) {

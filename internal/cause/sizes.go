@@ -56,6 +56,7 @@ func explainSizes(result *match.Result, stacks map[*match.Stack]bool) *sizes {
 		}
 		change.kind = change.classify()
 	}
+	s.findInnerHeads(result.Wanted)
 	s.absorbSums()
 	s.absorbDepth(result, stacks)
 	for _, change := range s.settings {
@@ -171,6 +172,9 @@ func (c *setting) isMultipleOf(base *setting) bool {
 	if base.from <= 0 || c.from%base.from != 0 || c.from/base.from*base.to != c.to || c.uses&(asTokens|asPositions) != 0 {
 		return false
 	}
+	if base.uses == asOutput && c.uses == asInput && c.firstInput > 0 && c.firstInput < base.firstOutput {
+		return false // what a later layer gives cannot size what an earlier one takes
+	}
 	return base.uses != asInput || c.uses != asOutput || c.firstOutput <= base.firstInput || c.from/base.from <= 4 && c.from/base.from >= 3
 }
 
@@ -214,6 +218,21 @@ func (c *setting) entersEncoderLeavesDecoder() bool {
 		}
 		return !strings.Contains(path, "enc")
 	})
+}
+
+// findInnerHeads takes an output for a hidden size if a later, new layer consumes it.
+func (s *sizes) findInnerHeads(wanted []*match.Variable) {
+	lastTaken := map[int64]int{}
+	for _, v := range wanted {
+		if !v.Used && len(v.Shape) >= 2 {
+			lastTaken[v.Shape[len(v.Shape)-2]] = max(lastTaken[v.Shape[len(v.Shape)-2]], v.Order)
+		}
+	}
+	for _, c := range s.settings {
+		if c.kind == Head && lastTaken[c.to] > c.firstOutput {
+			c.kind = Width
+		}
+	}
 }
 
 // absorbSums folds a size such as inputs+h, which a recurrent cell or a

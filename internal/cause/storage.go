@@ -13,6 +13,7 @@ import (
 // This file words the causes in which the same values are stored otherwise.
 
 func (f *finder) layout(c *Cause) {
+	defer f.hedge(c)
 	var ways []string
 	examples := map[string][]string{}
 	for _, i := range c.Entries {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
-	"github.com/tfreconcile/tfreconcile/internal/graphfile"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // readFolder reads the first file that stands for a folder's model. One that
@@ -34,7 +34,7 @@ func (f files) readFolder(ctx context.Context, folder string, o Options) (*Model
 		return nil, unclear
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "saved_model.cpb" }) {
-		return nil, graphfile.Faultf(checkpoint.ErrOtherFormat,
+		return nil, fault.Errorf(checkpoint.ErrOtherFormat,
 			"%s is a chunked SavedModel, which cannot be read; export it with a saved_model.pb", folder)
 	}
 	return nil, fmt.Errorf("%s: %w: the folder has no saved_model.pb, graph.pbtxt, .meta or event file with one",

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/graphfile"
 	"github.com/tfreconcile/tfreconcile/internal/sniff"
 )
@@ -126,7 +127,7 @@ func inFile(name string, err error) error {
 
 func foreign(name string, kind sniff.Kind) error {
 	if kind.LFS {
-		return graphfile.Faultf(checkpoint.ErrLFSPointer, "%s is %s, not the file itself; %s", name, kind.Name, kind.Advice)
+		return fault.Errorf(checkpoint.ErrLFSPointer, "%s is %s, not the file itself; %s", name, kind.Name, kind.Advice)
 	}
-	return graphfile.Faultf(checkpoint.ErrOtherFormat, "%s is %s, not a TensorFlow graph; %s", name, kind.Name, kind.Advice)
+	return fault.Errorf(checkpoint.ErrOtherFormat, "%s is %s, not a TensorFlow graph; %s", name, kind.Name, kind.Advice)
 }

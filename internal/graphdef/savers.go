@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
-	"github.com/tfreconcile/tfreconcile/internal/graphfile"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 )
 
 // maxListed is how many choices a message names.
@@ -137,7 +137,7 @@ func (g *graph) foundSaver(ctx context.Context) (*wantList, error) {
 		return nil, err
 	}
 	if len(differing(savers[1:], list)) > 0 {
-		return nil, graphfile.Faultf(checkpoint.ErrAmbiguous,
+		return nil, fault.Errorf(checkpoint.ErrAmbiguous,
 			"the graph does not say which of its savers restores it, and they differ: %s; "+
 				"choose one with --saver", describeSavers(savers))
 	}

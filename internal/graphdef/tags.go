@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfreconcile/tfreconcile/checkpoint"
+	"github.com/tfreconcile/tfreconcile/internal/fault"
 	"github.com/tfreconcile/tfreconcile/internal/graphfile"
 )
 
@@ -37,7 +38,7 @@ func chooseGraph(ctx context.Context, file *graphfile.File, o Options) (*graph, 
 				return nil, err
 			}
 			if !other.list.same(g.list) {
-				return nil, graphfile.Faultf(checkpoint.ErrAmbiguous,
+				return nil, fault.Errorf(checkpoint.ErrAmbiguous,
 					"the SavedModel's meta graphs differ: %s; choose one with --tags",
 					listed(metas, describeTags))
 			}

@@ -148,3 +148,9 @@ var (
 	embeddingWords = set("embedding", "embeddings", "embed", "emb", "embs", "wte", "wpe", "vocab", "lookup", "table")
 	sharedScopes   = set("shared", "softmax")
 )
+
+// opposites name parts that are often built alike, and never are each other.
+var opposites = map[string]string{
+	"encoder": "decoder", "enc": "dec", "generator": "discriminator", "gen": "disc", "actor": "critic", "policy": "value",
+	"teacher": "student", "source": "target", "src": "tgt", "fw": "bw", "forward": "backward", "user": "item", "up": "down",
+}

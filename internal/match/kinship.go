@@ -64,3 +64,32 @@ func byKinship(wanted, saved []unit) []unit {
 	}
 	return sorted
 }
+
+// doubtOpposites doubts that a decoder is an encoder renamed, however alike they are.
+func (m *matcher) doubtOpposites() {
+	doubts := map[*Change]*Doubt{}
+	for _, v := range m.wanted.variables {
+		for change := v.Change; change != nil && v.Confidence == High; change = change.Outer {
+			if change.pinned || change.want.stem.hash == change.saved.stem.hash || change.Kind != Moved && change.Kind != Respelled {
+				continue
+			}
+			doubt, known := doubts[change]
+			if !known && areOpposites(change.want.pathWords(), change.saved.pathWords()) {
+				doubt = newDoubt(change.want, []*node{change.saved})
+			}
+			if doubts[change] = doubt; doubt != nil {
+				v.Confidence, v.Doubt = Medium, doubt
+			}
+		}
+	}
+}
+
+func areOpposites(a, b []string) bool {
+	turns := func(from, to []string) bool {
+		return slices.ContainsFunc(from, func(word string) bool {
+			opposite := opposites[word]
+			return slices.Contains(to, opposite) && !slices.Contains(to, word) && !slices.Contains(from, opposite)
+		})
+	}
+	return turns(a, b) || turns(b, a)
+}

@@ -146,3 +146,12 @@ func (m *matcher) noteLookAlikes() {
 		}
 	}
 }
+
+// doubtAbsence doubts that a variable is new, if too little of the model is known to rule out a rename.
+func (m *matcher) doubtAbsence() {
+	if m.partial && m.saved.root.free > 0 {
+		for leaf := range m.wanted.root.freeLeaves() {
+			leaf.variable.Confidence = Low
+		}
+	}
+}

@@ -49,6 +49,7 @@ func (m *matcher) pinNodes(want, saved, twin *node) bool {
 			kind = Renumbered
 		}
 		t = t.changed(kind, want, saved)
+		t.change.pinned = true
 	}
 	if want.variable != nil && want.free > 0 {
 		m.link(want, saved, t)

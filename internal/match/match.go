@@ -130,11 +130,12 @@ const (
 
 // Change is one step from a saved path to a wanted one.
 type Change struct {
-	Outer *Change
-	Stack *Stack // for Renumbered: the stack whose depth shifted the number
-	Kind  ChangeKind
-	saved *node
-	want  *node
+	Outer  *Change
+	Stack  *Stack // for Renumbered: the stack whose depth shifted the number
+	Kind   ChangeKind
+	pinned bool // it is the user's word
+	saved  *node
+	want   *node
 }
 
 // Paths returns the saved and the wanted path at which the change happens.

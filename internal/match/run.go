@@ -102,7 +102,9 @@ func (m *matcher) infer(read []int) {
 	m.doubtMovedTwins()
 	m.doubtPositions()
 	m.doubtReshuffle()
+	m.doubtOpposites()
 	m.noteLookAlikes()
+	m.doubtAbsence()
 }
 
 // eachRegion visits the innermost regions first, and those that a visit adds at once.

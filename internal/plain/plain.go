@@ -3,6 +3,8 @@ package plain
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strconv"
 	"strings"
 	"unicode"
@@ -80,4 +82,12 @@ func escape(text string, keep func(rune) bool) string {
 		at += size
 	}
 	return out.String()
+}
+
+// StreamName stands for a reader in messages.
+func StreamName(r io.Reader) string {
+	if r == io.Reader(os.Stdin) {
+		return "standard input"
+	}
+	return "the input"
 }

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +15,12 @@ import (
 
 // maxPatterns is how many times advice repeats one flag.
 const maxPatterns = 12
+
+// A checkpoint that stands for the model may be trained, so it is never suggested as the source of fresh values.
+const (
+	freshCheckpoint = "FRESH_CHECKPOINT"
+	fillFlag        = "--fill-from " + freshCheckpoint
+)
 
 var wordings = [obstacles]func(d *drafter, entries []int, keys string) Refusal{
 	unrelated: (*drafter).sayUnrelated, unsettled: (*drafter).sayUnsettled, guessed: (*drafter).sayGuessed,
@@ -94,14 +99,8 @@ func (d *drafter) reinitFlags(entries []int) string {
 	if d.canInitialize(entries) {
 		return d.flags("--reinit", entries)
 	}
-	return d.flags("--reinit", entries) + " " + d.fillFlag()
+	return d.flags("--reinit", entries) + " " + fillFlag
 }
-
-func (d *drafter) fillFlag() string {
-	return "--fill-from " + plain.Shell(d.filler())
-}
-
-func (d *drafter) filler() string { return cmp.Or(d.OwnValues, "FRESH_CHECKPOINT") }
 
 // canInitialize reports whether there are fresh values for the entries and their companions.
 func (d *drafter) canInitialize(entries []int) bool {
@@ -250,7 +249,7 @@ func (d *drafter) sayOtherDType(entries []int, keys string) Refusal {
 func (d *drafter) sayNeverSaved(entries []int, keys string) Refusal {
 	advice := "to fill in the graph's own initial values, add --init"
 	if slices.ContainsFunc(entries, func(i int) bool { return d.has(i, noFreshValues) }) {
-		advice = "to take fresh values from a checkpoint of the newly built model, add " + d.fillFlag()
+		advice = "to take fresh values from a checkpoint of the newly built model, add " + fillFlag
 	}
 	return Refusal{Summary: "the checkpoint never had " + keys, Evidence: d.names(entries), Advice: []string{advice}}
 }
@@ -258,7 +257,7 @@ func (d *drafter) sayNeverSaved(entries []int, keys string) Refusal {
 func (d *drafter) sayNoFreshValues(entries []int, keys string) Refusal {
 	refusal := Refusal{
 		Summary: "there are no fresh values for " + keys, Evidence: d.lines(entries, d.reason),
-		Advice: []string{"take them from a checkpoint of the newly built model: " + d.fillFlag()},
+		Advice: []string{"take them from a checkpoint of the newly built model: " + fillFlag},
 	}
 	if d.Filler != nil {
 		refusal.Advice = []string{"give --fill-from a checkpoint that this very model wrote, once it and its optimizer were built"}

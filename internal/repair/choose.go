@@ -23,7 +23,7 @@ func (d *drafter) choose(flag string, patterns []string) ([]bool, error) {
 			}
 		}
 		if !found {
-			return nil, fmt.Errorf("%s %q: it matches none of the model's keys; a pattern matches whole keys, so end a scope with /*", flag, pattern)
+			return nil, fmt.Errorf("%s %q: it matches none of the model's keys; a pattern matches whole keys or object paths, not variables' own names, so end a scope with /*", flag, pattern)
 		}
 	}
 	d.addCompanions(chosen)

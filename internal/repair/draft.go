@@ -20,8 +20,6 @@ type Pairing struct {
 	Causes        []cause.Cause
 	// Matches reports whether any of the patterns names the entry.
 	Matches func(patterns []string, entry *match.Entry) bool
-	// OwnValues is a checkpoint of the model's own values, if one is known.
-	OwnValues string
 }
 
 // Permissions are what the user allows beyond steps that are sure and keep every value.

@@ -45,7 +45,7 @@ func Suggest(in Inputs, pairing *Pairing) (flags []string, ok bool) {
 	}
 	switch {
 	case len(d.blocked[noFreshValues]) > 0 || len(reinit) > 0 && !d.canInitialize(reinit):
-		flags = append(flags, "--fill-from", d.filler())
+		flags = append(flags, "--fill-from", freshCheckpoint)
 	case len(d.blocked[neverSaved]) > 0:
 		flags = append(flags, "--init")
 	}

@@ -155,6 +155,9 @@ func fieldValue(field string, raw []byte) (string, bool) {
 	if strings.HasPrefix(value, "u'") || strings.HasPrefix(value, "b'") {
 		value = value[1:]
 	}
+	for _, end := range []string{`')`, `")`, `',)`, `",)`} { // of an exception's repr
+		value = strings.TrimSuffix(value, end)
+	}
 	value = strings.TrimRight(strings.TrimLeft(value, `'"`+"`"), `'"\.,;: `+"`")
 	value = strings.TrimPrefix(strings.TrimPrefix(value, `\'`), `\"`)
 	return value, value != "" && value != "+" && !strings.Contains(value, "%s") && value[0] != '{' && value[0] != '%'

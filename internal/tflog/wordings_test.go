@@ -34,6 +34,7 @@ var examples = [][3]string{
 
 	{"Assign requires shapes of both tensors to match. lhs shape= [4,5] rhs shape= [4,3]", shapeKind, sides},
 	{"Assign requires shapes of both tensors to match. lhs shape= [4,5] rhs shape= [4,3]\n [[Node: save_3/Assign = Assign[T=DT_FLOAT](a/w, save_3/RestoreV2)]]", shapeKind, "`a/w` " + sides},
+	{"ValueError('Received incompatible tensor with shape (4, 3) when attempting to restore variable with shape (4, 5) and name a/w:0.')", shapeKind, "`a/w` " + sides},
 	{"Shape of variable v:0 ((4, 5)) doesn't match with shape of tensor a/w ([4, 3]) from checkpoint reader.", shapeKind, "`a/w` " + sides},
 	{"tensor_name = a/w; shape in shape_and_slice spec [4,5] does not match the shape stored in checkpoint: [4,3]", shapeKind, sides},
 	{"Shape in shape_and_slice spec does not match the shape in the save file: [4,5], save file shape: [4,3]", shapeKind, sides},
