@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfreconcile/tfreconcile/internal/cause"
 	"github.com/tfreconcile/tfreconcile/internal/match"
@@ -20,9 +21,12 @@ var (
 
 // report puts the analysis in its public form.
 func (a *analysis) report() *Report {
+	var variables []Variable
+	var listing sync.WaitGroup
+	listing.Go(func() { variables = a.variables() })
 	r := &Report{
 		Schema: schema, Verdict: a.verdict(), Checkpoint: a.checkpoint.name, Loader: a.loader,
-		Causes: make([]Cause, len(a.causes)), Variables: a.variables(), Unused: []string{},
+		Causes: make([]Cause, len(a.causes)), Unused: []string{},
 		Choices: a.choices(), Notes: a.notes(), FixCommand: a.fixCommand(), analysis: a,
 	}
 	for i, c := range a.causes {
@@ -39,6 +43,8 @@ func (a *analysis) report() *Report {
 		r.Unused = append(r.Unused, a.saved[j].Key)
 	}
 	r.Warnings = a.warnings()
+	listing.Wait()
+	r.Variables = variables
 	for i := range a.wanted {
 		share, elements := &r.Weights, max(a.wanted[i].Shape.Elements(), 0)
 		if r.Variables[i].State {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -157,7 +158,7 @@ func readHead(raw wire.Message, firstEdge int32) head {
 func (b *body) link(ctx context.Context, lib library) error {
 	var early, late string
 	var linking sync.WaitGroup
-	half := len(b.raw) / 2
+	half := sort.Search(len(b.raw), func(id int) bool { return int(b.heads[id].end) > len(b.edges)/2 })
 	linking.Go(func() { early = b.linkRange(ctx, lib, 0, half) })
 	late = b.linkRange(ctx, lib, half, len(b.raw))
 	linking.Wait()

@@ -11,6 +11,9 @@ type choice struct {
 
 type alignment []choice
 
+// onlyChoice is shared by all the pairs of lone, equal members, and never changed.
+var onlyChoice = byRank(1)
+
 func (c choice) candidates(saved family) []*node {
 	var nodes []*node
 	for _, j := range append([]int{c.saved}, c.rivals...) {
@@ -41,6 +44,9 @@ const (
 // align pairs numbered siblings in order. An equal number does not outrank a
 // consistent shift.
 func (m *matcher) align(wanted, saved family, automatic bool) alignment {
+	if len(wanted)+len(saved) == 2 && wanted[0].signature == saved[0].signature && wanted[0].numbers == saved[0].numbers {
+		return onlyChoice
+	}
 	if len(wanted) == len(saved) {
 		if a := m.alignEqualCounts(wanted, saved, automatic); a != nil {
 			return a

@@ -25,7 +25,8 @@ func (m *matcher) descend(want, saved *node, t trail) {
 		m.pairCopies(r)
 		m.contest(r)
 	}
-	wantLeft, savedLeft := m.pairNamesakes(want.families(), saved.families(), t)
+	var few [2][4]family
+	wantLeft, savedLeft := m.pairNamesakes(want.appendFamilies(few[0][:0]), saved.appendFamilies(few[1][:0]), t)
 	if len(wantLeft) > 0 && len(savedLeft) > 0 {
 		m.pairStrangers(wantLeft, savedLeft, t)
 	}
@@ -107,7 +108,7 @@ func (m *matcher) pairFamilies(wanted, saved family, kind ChangeKind, t trail) {
 		a = alignByNumber(wanted, saved, High)
 	default:
 		a = m.align(wanted, saved, automatic)
-		stack = markSurplus(wanted, saved, a)
+		stack = m.markSurplus(wanted, saved, a)
 	}
 	for i, choice := range a {
 		want := wanted[i]
@@ -188,7 +189,7 @@ const (
 
 // markSurplus marks the members that an alignment left out. It returns the
 // stack if they are more of the same layers.
-func markSurplus(wanted, saved family, a alignment) *Stack {
+func (m *matcher) markSurplus(wanted, saved family, a alignment) *Stack {
 	if len(wanted) == len(saved) && !a.hasGap() {
 		return nil
 	}
@@ -215,7 +216,7 @@ func markSurplus(wanted, saved family, a alignment) *Stack {
 			v := leaf.variable
 			v.surplus, v.Confidence, v.Doubt = plainSurplus, c.confidence, doubt
 			if guessed[member.signature] {
-				v.surplus = guessedSurplus
+				v.surplus, m.guessedSurplus = guessedSurplus, true
 			}
 			if repeated {
 				v.Stack, found = stack, stack

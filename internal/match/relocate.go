@@ -174,7 +174,7 @@ func (m *matcher) apply(mv *move, all []*move, r region, confidence Confidence) 
 	if toss := cmp.Or(mv.saved.passedOver, mv.want.passedOver); toss != nil && toss.winner != mv.saved {
 		confidence, candidates = min(confidence, toss.confidence), append(candidates, toss.winner)
 	}
-	if hasTwinLeftBehind(mv) {
+	if m.guessedSurplus && hasTwinLeftBehind(mv) {
 		confidence = min(confidence, Medium)
 	}
 	before := mv.want.free

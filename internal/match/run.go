@@ -10,16 +10,17 @@ const maxCandidates = 4
 
 // matcher is the working state of one run.
 type matcher struct {
-	ctx           context.Context
-	saved, wanted *side
-	blind         bool // one side has no shapes
-	partial       bool
-	regions       []region
-	lone          []lonePair
-	pinned        map[int]int // wanted entry -> saved entry, by the user's word
-	similarities  map[[2]uint64]int
-	steps         int
-	err           error
+	ctx            context.Context
+	saved, wanted  *side
+	blind          bool // one side has no shapes
+	partial        bool
+	guessedSurplus bool // some variable is one
+	regions        []region
+	lone           []lonePair
+	pinned         map[int]int // wanted entry -> saved entry, by the user's word
+	similarities   map[[2]uint64]int
+	steps          int
+	err            error
 }
 
 // region is a pair of scopes, both of which still have unpaired variables.

@@ -215,12 +215,13 @@ func (n *node) take() {
 type family []*node
 
 // families groups the unpaired children.
-func (n *node) families() []family {
+func (n *node) families() []family { return n.appendFamilies(nil) }
+
+func (n *node) appendFamilies(all []family) []family {
 	free := n.children
 	if n.free < n.size {
 		free = slices.DeleteFunc(slices.Clone(free), func(child *node) bool { return child.free == 0 })
 	}
-	all := make([]family, 0, min(len(free), 4))
 	for start := 0; start < len(free); {
 		end := start + 1
 		for end < len(free) && free[end].stem == free[start].stem {
