@@ -56,9 +56,6 @@ func checkCommand(out *output) *cobra.Command {
 }
 
 func check(ctx context.Context, args []string, options *reconcile.Options) (*reconcile.Report, error) {
-	if !slices.Contains(args, standardInput) {
-		return reconcile.Check(ctx, args[0], args[1], options)
-	}
 	saved, model, err := openBoth(ctx, args, options)
 	if err != nil {
 		return nil, err

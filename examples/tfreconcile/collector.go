@@ -7,34 +7,40 @@ import (
 	"runtime/metrics"
 )
 
+// How far the heap may grow, in percent. Before the first collection, that is of 4 MiB.
+// A check keeps nearly all that it allocates, apart from the graph, so at the usual pace
+// collecting would take a quarter of its time and free little.
 const (
-	// streamingHeap and checkingHeap are how large the heap gets before the first collection. A check keeps
-	// most of what it allocates, so collecting early gains it nothing and costs a quarter of its time.
-	streamingHeap = 24 << 20
-	checkingHeap  = 160 << 20
-	// After that the heap may grow by leastGCPercent, and by up to slackBytes more.
-	leastGCPercent = 45
-	slackBytes     = 112 << 20
-	// runtimeHeap is the runtime's own first goal, at 100 percent.
-	runtimeHeap = 4 << 20
+	tightGrowth      = 60
+	looseGrowth      = 600
+	firstCheckGrowth = 4000
 )
 
-// tuneCollector spares small runs any collection, and keeps large ones small.
+// largeHeap is where freeing the graph saves more page faults than it costs.
+const largeHeap = 64 << 20
+
+// tuneCollector spares small runs any collection.
 func tuneCollector(command string) {
-	switch {
-	case os.Getenv("GOGC") != "":
-	case command == "check":
-		setGCPercent(100 * checkingHeap / runtimeHeap)
-	default:
-		setGCPercent(100 * streamingHeap / runtimeHeap)
+	if command == "check" {
+		allowGrowth(firstCheckGrowth, looseGrowth)
+	} else {
+		allowGrowth(looseGrowth, tightGrowth)
 	}
 }
 
-// setGCPercent holds until the next collection, and then follows the live heap.
-func setGCPercent(percent uint64) {
-	debug.SetGCPercent(int(percent))
-	runtime.AddCleanup(new(*int), func(live []metrics.Sample) {
-		metrics.Read(live)
-		setGCPercent(leastGCPercent + min(300, 100*slackBytes/(1+live[0].Value.Uint64())))
-	}, []metrics.Sample{{Name: "/gc/heap/live:bytes"}})
+// collectGraph lets the comparison reuse the memory that reading a large graph took.
+func collectGraph() {
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	if metrics.Read(allocated); allocated[0].Value.Uint64() > largeHeap {
+		runtime.GC()
+		allowGrowth(looseGrowth, tightGrowth)
+	}
+}
+
+// allowGrowth sets the pace until the next collection, and after it.
+func allowGrowth(now, later int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(now)
+		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, later)
+	}
 }

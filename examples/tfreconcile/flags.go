@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tfreconcile/tfreconcile/graph"
 	"github.com/tfreconcile/tfreconcile/internal/fold"
@@ -91,11 +93,17 @@ func openModel(ctx context.Context, path string, options *graph.Options) (*recon
 }
 
 // openBoth leaves it to the caller to close the checkpoint.
-func openBoth(ctx context.Context, args []string, options *reconcile.Options) (*reconcile.Checkpoint, *reconcile.Model, error) {
-	model, err := openModel(ctx, args[1], &graph.Options{Saver: options.Saver, Tags: options.Tags})
-	if err != nil {
+func openBoth(ctx context.Context, args []string, options *reconcile.Options) (saved *reconcile.Checkpoint, model *reconcile.Model, err error) {
+	var opening errgroup.Group
+	opening.Go(func() (err error) {
+		saved, err = openCheckpoint(ctx, args[0])
+		return err
+	})
+	model, err = openModel(ctx, args[1], &graph.Options{Saver: options.Saver, Tags: options.Tags})
+	// The model's error comes first, so that "no checkpoint yet" cannot hide it.
+	if err = cmp.Or(err, opening.Wait()); err != nil {
 		return nil, nil, err
 	}
-	saved, err := openCheckpoint(ctx, args[0])
-	return saved, model, err
+	collectGraph()
+	return saved, model, nil
 }
