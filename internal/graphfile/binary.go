@@ -115,6 +115,12 @@ func (d *binaryDecoder) container(m *message, end int64) error {
 			err = d.in.Skip(size)
 		case f.of.level != record:
 			err = d.container(f.of, d.in.Offset()+size)
+		case size <= smallSize && len(d.in.Peek(int(size))) >= int(size):
+			whole := d.in.Peek(int(size))[:size] // nearly every node, spared a copy
+			if d.in.Consume(int(size)); !wellFormed(f.of, whole) {
+				return d.malformed(f.of)
+			}
+			err = d.add(m, f.num, whole)
 		default:
 			d.out = d.out[:0]
 			if err = d.copyMessage(f.of, size); err == nil {
