@@ -118,7 +118,8 @@ func (lib library) index(ctx context.Context, nodes []wire.Message, args []strin
 		if edges = h.end; edges > MaxInputs {
 			return nil, graphfile.Limitf("more than %d inputs of nodes", MaxInputs)
 		}
-		if b.add(h); !b.ops[h.op] {
+		b.add(h)
+		if !b.ops[h.op] {
 			b.ops[h.op] = true
 		}
 	}

@@ -115,16 +115,10 @@ func (d *binaryDecoder) container(m *message, end int64) error {
 			err = d.in.Skip(size)
 		case f.of.level != record:
 			err = d.container(f.of, d.in.Offset()+size)
-		case size <= smallSize && len(d.in.Peek(int(size))) >= int(size):
-			whole := d.in.Peek(int(size))[:size] // nearly every node, spared a copy
-			if d.in.Consume(int(size)); !wellFormed(f.of, whole) {
-				return d.malformed(f.of)
-			}
-			err = d.add(m, f.num, whole)
 		default:
-			d.out = d.out[:0]
-			if err = d.copyMessage(f.of, size); err == nil {
-				err = d.add(m, f.num, d.out)
+			var kept []byte
+			if kept, err = d.readRecord(f.of, size); err == nil {
+				err = d.add(m, f.num, kept)
 			}
 		}
 		if err != nil {
@@ -134,14 +128,35 @@ func (d *binaryDecoder) container(m *message, end int64) error {
 	return nil
 }
 
+// readRecord returns what is needed of a message, valid until the next read.
+func (d *binaryDecoder) readRecord(m *message, size int64) ([]byte, error) {
+	if size <= smallSize {
+		return d.readSmall(m, int(size))
+	}
+	d.out = d.out[:0]
+	err := d.copyMessage(m, size)
+	return d.out, err
+}
+
+// readSmall returns a whole message from the stream's own buffer, valid until the next read.
+func (d *binaryDecoder) readSmall(m *message, size int) ([]byte, error) {
+	window := d.in.Peek(size)
+	if len(window) < size {
+		return nil, d.in.Skip(int64(size)) // it fails, and says how the input ended
+	}
+	d.in.Consume(size)
+	if !wellFormed(m, window[:size]) {
+		return nil, d.malformed(m)
+	}
+	return window[:size], nil
+}
+
 // copyMessage appends a message to out. Of a large one it keeps only the fields
 // that are needed.
-func (d *binaryDecoder) copyMessage(m *message, size int64) (err error) {
+func (d *binaryDecoder) copyMessage(m *message, size int64) error {
 	if size <= smallSize {
-		start := len(d.out)
-		if d.out, err = d.in.Append(d.out, size); err == nil && !wellFormed(m, d.out[start:]) {
-			return d.malformed(m)
-		}
+		whole, err := d.readSmall(m, int(size))
+		d.out = append(d.out, whole...)
 		return err
 	}
 	end := d.in.Offset() + size

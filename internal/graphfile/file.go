@@ -167,10 +167,14 @@ func (b *builder) keep(record []byte) wire.Message {
 // nextArena has another core touch the pages of the arena after it, since page
 // faults are a third of the time that decoding takes.
 func (b *builder) nextArena() {
-	if b.spare != nil {
+	switch {
+	case b.arena == nil:
+		b.arena = make([]byte, 0, arenaSize/8)
+		return // a small file needs no other
+	case b.spare == nil:
+		b.arena = make([]byte, 0, arenaSize*3/8)
+	default:
 		b.arena = <-b.spare
-	} else if b.arena = make([]byte, 0, min(arenaSize, arenaSize/8+2*cap(b.arena))); cap(b.arena) < arenaSize/4 {
-		return
 	}
 	spare := make(chan []byte, 1)
 	b.spare = spare
