@@ -174,14 +174,20 @@ func (a *analysis) listWanted() {
 	}
 }
 
-// listSaved leaves out what is ignored and holds no variable, unless the loader reads it.
-func (a *analysis) listSaved(entries []match.Entry) {
-	read := make([]bool, len(entries))
+// readEntries marks, among count saved entries, those that the loader reads.
+func (a *analysis) readEntries(count int) []bool {
+	read := make([]bool, count)
 	for _, outcome := range a.restore.Outcomes {
 		if outcome.Read >= 0 {
 			read[outcome.Read] = true
 		}
 	}
+	return read
+}
+
+// listSaved leaves out what is ignored and holds no variable, unless the loader reads it.
+func (a *analysis) listSaved(entries []match.Entry) {
+	read := a.readEntries(len(entries))
 	position := make([]int, len(entries))
 	a.saved = entries[:0]
 	for i, entry := range entries {

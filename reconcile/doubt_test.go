@@ -17,14 +17,6 @@ import (
 
 const unchanged = "../testdata/cases/mlp-unchanged/"
 
-func openSketch(t *testing.T, tensors string) *reconcile.Checkpoint {
-	t.Helper()
-	saved, err := reconcile.OpenCheckpoint(t.Context(), planCheckpoint(t, tensors))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, saved.Close()) })
-	return saved
-}
-
 func summaries(report *reconcile.Report) (all []string) {
 	for _, c := range report.Causes {
 		all = append(all, string(c.Kind)+": "+c.Summary)
@@ -55,7 +47,8 @@ func TestRemovedLayerIsUnusedThoughItsKeyIsWanted(t *testing.T) {
 }
 
 func TestLogAloneDoesNotProveAVariableNew(t *testing.T) {
-	options := &reconcile.ExplainOptions{Checkpoint: openSketch(t, "dense/bias:4 dense/kernel:3x4 dense_1/bias:2 dense_1/kernel:4x2")}
+	saved := planOpen(t, planCheckpoint(t, "dense/bias:4 dense/kernel:3x4 dense_1/bias:2 dense_1/kernel:4x2"))
+	options := &reconcile.ExplainOptions{Checkpoint: saved}
 	explanation, err := reconcile.Explain(t.Context(), strings.NewReader("NotFoundError: Key fc1/bias not found in checkpoint"), options)
 	require.NoError(t, err)
 	assert.Equal(t, reconcile.ConfidenceLow, explanation.Report.Variables[0].Confidence)
@@ -68,7 +61,7 @@ func TestLogAloneDoesNotProveAVariableNew(t *testing.T) {
 }
 
 func TestOptionsThatWouldBeLostAreNamed(t *testing.T) {
-	saved := openSketch(t, "w:1")
+	saved := planOpen(t, planCheckpoint(t, "w:1"))
 	model, err := reconcile.OpenModel(t.Context(), unchanged+"model.meta", &graph.Options{OpsOnly: true})
 	require.NoError(t, err)
 	_, err = reconcile.Compare(t.Context(), saved, model, nil)
@@ -88,7 +81,7 @@ func TestOptionsThatWouldBeLostAreNamed(t *testing.T) {
 }
 
 func TestErrorsMeanOneThing(t *testing.T) {
-	saved := openSketch(t, "w:1")
+	saved := planOpen(t, planCheckpoint(t, "w:1"))
 	model, err := reconcile.NewModel([]checkpoint.Tensor{{Key: "w"}})
 	require.NoError(t, err)
 	report, err := reconcile.Compare(t.Context(), saved, model, nil)

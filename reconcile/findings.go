@@ -39,10 +39,13 @@ func (a *analysis) report() *Report {
 			r.Causes[i].Rules[k] = Rule{From: from, To: to, In: rule.In, Variables: rule.Variables}
 		}
 	}
-	for _, j := range a.unused(true) {
-		r.Unused = append(r.Unused, a.saved[j].Key)
+	leftovers, read := a.leftovers(), a.readEntries(len(a.saved))
+	for _, j := range leftovers {
+		if !read[j] {
+			r.Unused = append(r.Unused, a.saved[j].Key)
+		}
 	}
-	r.Warnings = a.warnings()
+	r.Warnings = a.warnings(leftovers)
 	listing.Wait()
 	r.Variables = variables
 	for i := range a.wanted {
@@ -94,26 +97,23 @@ func (a *analysis) variables() []Variable {
 	return variables
 }
 
-// unused returns the saved entries that are no source and, with unread, that the loader does not look at either.
-func (a *analysis) unused(unread bool) (unused []int) {
+// leftovers returns the saved entries that are no variable's source.
+func (a *analysis) leftovers() (leftovers []int) {
 	if a.model.partial {
 		return nil // the rest of the model may read them
 	}
-	used := make([]bool, len(a.saved))
-	for i, pair := range a.match.Pairs {
-		if read := a.restore.Outcomes[i].Read; read >= 0 && unread {
-			used[read] = true
-		}
+	isSource := make([]bool, len(a.saved))
+	for _, pair := range a.match.Pairs {
 		for _, source := range pair.Sources {
-			used[source] = true
+			isSource[source] = true
 		}
 	}
-	for j := range used {
-		if !used[j] {
-			unused = append(unused, j)
+	for j := range isSource {
+		if !isSource[j] {
+			leftovers = append(leftovers, j)
 		}
 	}
-	return unused
+	return leftovers
 }
 
 func (a *analysis) choices() []Choice {

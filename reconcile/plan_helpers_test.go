@@ -51,11 +51,17 @@ func planCheckpoint(t testing.TB, text string) string {
 	return prefix
 }
 
-// planSides opens a checkpoint, and a model that is a path or else is written as for planTensors.
-func planSides(t testing.TB, prefix, wanted string) (*reconcile.Checkpoint, *reconcile.Model) {
+func planOpen(t testing.TB, prefix string) *reconcile.Checkpoint {
 	saved, err := reconcile.OpenCheckpoint(t.Context(), prefix)
 	require.NoError(t, err)
-	t.Cleanup(func() { saved.Close() })
+	t.Cleanup(func() { require.NoError(t, saved.Close()) })
+	return saved
+}
+
+// planSides opens a checkpoint, and a model that is a path or else is written as for planTensors.
+func planSides(t testing.TB, prefix, wanted string) (*reconcile.Checkpoint, *reconcile.Model) {
+	saved := planOpen(t, prefix)
+	var err error
 	var model *reconcile.Model
 	if strings.HasPrefix(wanted, "..") || filepath.IsAbs(wanted) {
 		model, err = reconcile.OpenModel(t.Context(), wanted, nil)

@@ -91,7 +91,7 @@ func (p *Plan) draft(ctx context.Context, in *repair.Inputs, options *PlanOption
 	for i := range steps {
 		p.Steps[i] = publicStep(&steps[i])
 	}
-	doubts := slices.DeleteFunc(a.warnings(), func(w Warning) bool {
+	doubts := slices.DeleteFunc(a.warnings(a.leftovers()), func(w Warning) bool {
 		return !slices.Contains([]WarningKind{WarningMatchedByKey, WarningSuspectSource, WarningUnusedWeights}, w.Kind)
 	})
 	p.inputs.refusals, p.inputs.warnings = refusals, append(doubts, publicWarnings(warnings)...)

@@ -12,13 +12,13 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/opset"
 )
 
-func (a *analysis) warnings() []Warning {
+func (a *analysis) warnings(leftovers []int) []Warning {
 	all := []Warning{
 		{WarningPath, a.pathProblem()},
 		{WarningEmptyModel, a.emptyModel()},
 		{WarningMatchedByKey, a.matchedByKey()},
 		{WarningSuspectSource, a.suspectSource()},
-		{WarningUnusedWeights, a.unusedWeights()},
+		{WarningUnusedWeights, a.unusedWeights(leftovers)},
 		{WarningUnknownOp, a.unknownOps()},
 	}
 	for _, v := range a.vocabularies {
@@ -65,10 +65,10 @@ func (a *analysis) suspectSource() string {
 		fold.Count(len(suspects), "part")+" of the model", renameWord(first.Candidates[0], first.Wanted))
 }
 
-func (a *analysis) unusedWeights() string {
+func (a *analysis) unusedWeights(leftovers []int) string {
 	var weights []*match.Entry
 	var owners []*match.Variable
-	for _, j := range a.unused(false) {
+	for _, j := range leftovers {
 		if owner := a.match.SavedOwner[j]; a.match.SavedRoles[j] == match.Weight && !owner.Used && !isScalar(owner.Shape) {
 			weights, owners = append(weights, &a.saved[j]), append(owners, owner)
 		}
