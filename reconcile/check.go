@@ -31,7 +31,15 @@ func Check(ctx context.Context, checkpointPath, modelPath string, options *Optio
 			return checkExport(ctx, folder, options)
 		}
 	}
-	saved, model, err := Open(ctx, checkpointPath, modelPath, options)
+	aheadCtx, stop := context.WithCancel(ctx)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer stop()
+	saved, model, err := open(ctx, checkpointPath, modelPath, options, func(saved *Checkpoint) {
+		if options.SavedGraph == "" {
+			saved.side = saved.side.ReadingAhead(aheadCtx, &reading)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +74,19 @@ func Compare(ctx context.Context, saved *Checkpoint, model *Model, options *Opti
 // Open opens a checkpoint and a model at once, as [Check] does. The caller closes
 // the checkpoint.
 func Open(ctx context.Context, checkpointPath, modelPath string, options *Options) (*Checkpoint, *Model, error) {
-	options = orDefault(options)
+	return open(ctx, checkpointPath, modelPath, orDefault(options), func(*Checkpoint) {})
+}
+
+// open calls opened as soon as the checkpoint is open, which is mostly long before the model is.
+func open(ctx context.Context, checkpointPath, modelPath string, options *Options, opened func(*Checkpoint)) (*Checkpoint, *Model, error) {
 	var saved *Checkpoint
 	var savedErr error
 	var opening sync.WaitGroup
-	opening.Go(func() { saved, savedErr = OpenCheckpointFS(ctx, options.FS, checkpointPath) })
+	opening.Go(func() {
+		if saved, savedErr = OpenCheckpointFS(ctx, options.FS, checkpointPath); savedErr == nil {
+			opened(saved)
+		}
+	})
 	model, err := OpenModelFS(ctx, options.FS, modelPath, &graph.Options{Saver: options.Saver, Tags: options.Tags})
 	opening.Wait()
 	if side.IsDamage(savedErr) {

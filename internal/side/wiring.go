@@ -17,6 +17,9 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/verdict"
 )
 
+// smallGraph is the size of a file whose graph takes about 30 MiB and 50 ms to read.
+const smallGraph = 8 << 20
+
 // Wiring reads a side's dataflow, and reduces it. It returns nil if the side
 // shows none, and also a note if its graph is stale or damaged. An error is a
 // failure to read, which says nothing about the graph.
@@ -64,6 +67,26 @@ func (s *Side) KeepingWiring(ctx context.Context) *Side {
 	return &keeping
 }
 
+// ReadingAhead returns a saved side whose wiring is already being read, on the core that is idle while the
+// model opens. It may never be asked for, so only a small graph on a disk is worth that.
+func (s *Side) ReadingAhead(ctx context.Context, reading *sync.WaitGroup) *Side {
+	if s.Reader == nil || s.Keras != nil || !s.Store.OnDisk(s.Name) || !s.hasSmallGraph() {
+		return s
+	}
+	keeping := s.KeepingWiring(ctx)
+	reading.Go(func() { _, _, _ = keeping.Wiring(ctx) }) // a stage that asks gets the same again
+	return keeping
+}
+
+func (s *Side) hasSmallGraph() bool {
+	for _, name := range s.graphNames() {
+		if info, err := s.Store.Stat(name); err == nil {
+			return info.Mode().IsRegular() && info.Size() <= smallGraph
+		}
+	}
+	return false
+}
+
 // WithGraph returns a copy of a saved side whose graph is the named file or folder.
 func (s Side) WithGraph(files store.Store, name string) *Side {
 	s.ReadFlow = func(ctx context.Context) (*wiring.Flow, error) {
@@ -95,17 +118,19 @@ func (s *Side) flowBeside(ctx context.Context) (*wiring.Flow, error) {
 	return flowOf(ctx, g)
 }
 
-// graphBeside reads the graph that was written with a checkpoint: the
-// SavedModel around it, or the .meta beside it.
-func (s *Side) graphBeside(ctx context.Context) (*graphdef.Model, error) {
-	var names []string
+// graphNames returns where a checkpoint's own graph may be: the SavedModel around it, or the .meta beside it.
+func (s *Side) graphNames() (names []string) {
 	folder, base := s.Store.Split(s.Name)
 	if export, inner := s.Store.Split(strings.TrimRight(filepath.ToSlash(folder), "/")); base == "variables" && inner == base {
 		for _, name := range sniff.SavedModelNames {
 			names = append(names, s.Store.Join(export, name))
 		}
 	}
-	for _, name := range append(names, s.Name+".meta") {
+	return append(names, s.Name+".meta")
+}
+
+func (s *Side) graphBeside(ctx context.Context) (*graphdef.Model, error) {
+	for _, name := range s.graphNames() {
 		if g, err := s.graphAt(ctx, s.Store, name, true); !store.Absent(err) {
 			return g, err
 		}

@@ -91,14 +91,16 @@ func (w *flowWriter) writeBody(f *frame, args []wiring.Value) []wiring.Value {
 	}
 	// Inputs may name later nodes, so every node gets its place first.
 	places := make([]wiring.Value, len(f.heads))
+	end := len(w.flow.Nodes)
 	for id := range places {
 		places[id] = wiring.None
 		if arg := id - len(f.raw); arg >= 0 && arg < len(args) {
 			places[id] = args[arg]
 		} else if arg < 0 && (node{f, int32(id)}).isForward() {
-			places[id] = w.flow.Add(wiring.Node{})
+			places[id], end = wiring.Value{Node: int32(end)}, end+1
 		}
 	}
+	w.flow.Nodes = append(w.flow.Nodes, make([]wiring.Node, end-len(w.flow.Nodes))...)
 	valueOf := func(e edge) wiring.Value {
 		if e.node == absent || places[e.node] == wiring.None {
 			return wiring.None
@@ -109,9 +111,10 @@ func (w *flowWriter) writeBody(f *frame, args []wiring.Value) []wiring.Value {
 		if places[n.id] == wiring.None || !w.spend(0) {
 			continue
 		}
-		var inputs []wiring.Value
-		for _, e := range n.dataEdges() {
-			inputs = append(inputs, valueOf(e))
+		edges := n.dataEdges()
+		inputs := make([]wiring.Value, len(edges))
+		for i, e := range edges {
+			inputs[i] = valueOf(e)
 		}
 		written := w.convert(n, inputs)
 		w.flow.Nodes[places[n.id].Node] = written

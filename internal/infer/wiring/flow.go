@@ -56,6 +56,15 @@ func (f *Flow) Add(n Node) Value {
 	return Value{Node: int32(len(f.Nodes) - 1)}
 }
 
+func (f *Flow) count(op string) (count int) {
+	for id := range f.Nodes {
+		if f.Nodes[id].Op == op {
+			count++
+		}
+	}
+	return count
+}
+
 // At returns the node that makes v. For None it is an empty node.
 func (f *Flow) At(v Value) *Node {
 	if v.Node < 0 || int(v.Node) >= len(f.Nodes) {

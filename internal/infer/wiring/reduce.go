@@ -50,7 +50,8 @@ type reducer struct {
 // over, and fails only if ctx ends.
 func Reduce(ctx context.Context, flow *Flow) (*Graph, error) {
 	flow.skipIdentities()
-	g := &Graph{Flow: flow, vertices: []vertex{{op: Input}}, byKey: map[string]int32{},
+	count := flow.count(Weight)
+	g := &Graph{Flow: flow, vertices: []vertex{{op: Input}}, weights: make([]weight, 0, count), byKey: make(map[string]int32, count),
 		readers: flow.readers(), kinds: make([]kind, len(flow.Nodes))}
 	order := flow.inOrder()
 	r := &reducer{Graph: g, values: make([]value, len(flow.Nodes)), known: map[uint64]int32{},
