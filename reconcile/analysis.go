@@ -108,10 +108,10 @@ func (a *analysis) pair(ctx context.Context) (err error) {
 		in.Renames = append(in.Renames, match.Rename(rename))
 	}
 	var readErr error
-	in.Graphs = func() (wanted, saved *wiring.Graph) {
+	in.Graphs = sync.OnceValues(func() (wanted, saved *wiring.Graph) {
 		wanted, saved, readErr = a.bothWirings(ctx)
 		return wanted, saved
-	}
+	})
 	var updatesErr error
 	in.Updates = sync.OnceValues(func() (wanted, saved [][]string) {
 		wanted, saved, updatesErr = a.bothUpdates(ctx)

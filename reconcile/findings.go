@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfreconcile/tfreconcile/internal/infer/cause"
 	"github.com/tfreconcile/tfreconcile/internal/infer/layer"
@@ -22,6 +23,9 @@ var (
 
 // report puts the analysis in its public form.
 func (a *analysis) report() *Report {
+	var variables []Variable
+	var listing sync.WaitGroup
+	listing.Go(func() { variables = a.variables() }) // for a large model, as much work as all the rest
 	r := &Report{
 		Schema: schema, Verdict: a.verdict(), Checkpoint: a.checkpoint.Name, Loader: a.loader,
 		Causes: make([]Cause, len(a.causes)), Unused: []string{}, Placeholders: []Placeholder{},
@@ -48,7 +52,8 @@ func (a *analysis) report() *Report {
 		}
 	}
 	r.Warnings = a.warnings(leftovers)
-	r.Variables = a.variables()
+	listing.Wait()
+	r.Variables = variables
 	for i := range a.wanted {
 		share, elements := &r.Weights, max(a.wanted[i].Shape.Elements(), 0)
 		if r.Variables[i].State {

@@ -98,6 +98,8 @@ type matcher struct {
 	pins     pins
 	rebuilt  bool
 	misread  misread
+
+	readsAhead bool // the graphs are being read whether or not they are needed
 }
 
 func run(ctx context.Context, in Input, byName bool) (*Result, error) {

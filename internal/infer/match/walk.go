@@ -158,8 +158,10 @@ func counterpart(v *layer.Variable, saved *layer.Layer) *layer.Variable {
 }
 
 func rolesMeet(wanted, saved *layer.Layer) bool {
-	if _, _, isCell := cellSizes(saved); isCell && wanted.Kind == layer.Recurrent {
-		return false // its kernel is two of the wanted ones
+	if wanted.Kind == layer.Recurrent {
+		if _, _, isCell := cellSizes(saved); isCell {
+			return false // its kernel is two of the wanted ones
+		}
 	}
 	if a, b := wanted.Gates(), saved.Gates(); a != b && min(a, b) > 0 {
 		return false // a GRU is no LSTM of another size

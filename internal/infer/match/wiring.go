@@ -10,7 +10,7 @@ import (
 	"github.com/tfreconcile/tfreconcile/internal/infer/wiring"
 )
 
-// Graphs returns the wiring of the two sides, or nil for a side that shows none.
+// Graphs returns the wiring of the two sides, or nil for a side that shows none. It reads them only once.
 type Graphs func() (wanted, saved *wiring.Graph)
 
 // Contrast shows how the wiring tells a wanted layer from the saved one that the loader reads for it.
@@ -34,7 +34,7 @@ func (m *matcher) readAhead() *sync.WaitGroup {
 	if m.in.Graphs != nil && !m.in.Partial && slices.ContainsFunc(m.wanted.Layers, func(l *layer.Layer) bool {
 		return l.Scope.Name.Automatic && l.Scope.Name.Numbers != "" && m.wanted.twins[l.Signature] > 1 && m.wanted.ownName(l) == ""
 	}) {
-		m.in.Graphs = sync.OnceValues(m.in.Graphs)
+		m.readsAhead = true
 		reading.Go(func() { m.in.Graphs() })
 	}
 	return &reading
@@ -47,13 +47,14 @@ func byWiring(m *matcher) {
 	if m.in.Graphs == nil || m.in.Partial || m.rebuilt {
 		return
 	}
+	if m.readsAhead && !m.hasGraphs() {
+		return
+	}
 	w := &wired{matcher: m, wantedNames: m.wanted.chosenNames(), savedNames: m.saved.chosenNames()}
-	if !w.findNamed() {
+	if !w.findNamed() || !m.hasGraphs() {
 		return
 	}
-	if w.sides.Wanted, w.sides.Saved = m.in.Graphs(); w.sides.Wanted == nil || w.sides.Saved == nil {
-		return
-	}
+	w.sides.Wanted, w.sides.Saved = m.in.Graphs()
 	w.wantedOf, w.savedOf = m.wanted.byKey(), m.saved.byKey()
 	pairing := w.compare()
 	if w.crossesNames(pairing) { // a person rewired the model on purpose
@@ -64,6 +65,11 @@ func byWiring(m *matcher) {
 	}
 	w.apply(pairing)
 	w.noteMisread(pairing.Misplaced)
+}
+
+func (m *matcher) hasGraphs() bool {
+	wanted, saved := m.in.Graphs()
+	return wanted != nil && saved != nil
 }
 
 // chosenNames hashes, for each layer, the part of its path that a person chose.
