@@ -54,6 +54,7 @@ type Layout struct {
 	//	forget-bias:X           the saved LSTM added X more to its forget gate than the model's does
 	//	tokens:AXIS,ROW         the vocabulary begins at this row of this axis; or tokens:none
 	//	scale:X                 the saved momentum is multiplied by X
+	//	trains:no               it is newly frozen, and the model's optimizer is not built yet; or trains:same
 	Way string
 }
 

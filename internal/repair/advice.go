@@ -374,8 +374,8 @@ func (d *drafter) warnings() (warnings []Warning) {
 	warn(aboutVocabulary, d.unmoved, "an axis of %s has the vocabulary's size, and is taken for a hidden size: its values do not move")
 	if d.presumesTraining {
 		warnings = append(warnings, Warning{aboutOptimizer, "the model's optimizer is not built yet, and will take its slots by position. " +
-			"They are right only if it is the saved kind and trains the same layers, which no file shows. If you froze or unfroze a layer, " +
-			"write the model after optimizer.build(model.trainable_variables) and repair again"})
+			"They are right only if it is the saved kind and trains the same layers, which no file shows. If you froze a layer, add " +
+			advice.Laying(advice.Glob, onTrains.way(noLonger)).String() + "; if you unfroze one, " + buildFirst})
 	}
 	return warnings
 }

@@ -84,20 +84,50 @@ func (d *drafter) deferredSteps(steps []Step) (deferred []Step, lost []int) {
 	}
 	heirs := d.heirs()
 	if d.SavedObjects != nil {
-		for _, value := range d.Objects.Deferred(d.SavedObjects, d.heirKeys(heirs)) {
+		frozen, isStated := d.statedFrozen()
+		mayPresume := isStated || d.onlyRenamesWeights()
+		for _, value := range d.Objects.Deferred(d.SavedObjects, d.heirKeys(heirs), frozen...) {
 			j, isSaved := savedAt[value.Source]
 			if !isSaved || handled[value.Source] {
 				continue
 			}
 			if value.Frozen {
 				handled[value.Source] = true
+			} else if value.Presumed && !mayPresume {
+				d.unplaced, handled[value.Source] = append(d.unplaced, j), true
 			} else if step, ok := d.deferredStep(value, j, heirs, made); ok {
 				deferred, handled[value.Source] = append(deferred, step), true
-				d.presumesTraining = d.presumesTraining || value.Presumed
+				d.presumesTraining = d.presumesTraining || value.Presumed && !isStated
 			}
 		}
 	}
 	return deferred, d.lostSlots(handled)
+}
+
+// statedFrozen returns the keys that the user says no longer train, and whether the user has said which ones do.
+func (d *drafter) statedFrozen() (keys []string, isStated bool) {
+	for _, w := range d.weights {
+		if s := w.stated.on(onTrains, nil); s != nil {
+			if isStated = true; s.freezes {
+				keys = append(keys, w.wanted.entry.Key)
+			}
+		}
+	}
+	return keys, isStated
+}
+
+// onlyRenamesWeights reports whether new names are the reason for the repair, and all that it does. Freezing
+// a layer leaves no trace in a checkpoint, so it is the likely reason where nothing differs, and it often
+// comes with a new head or vocabulary.
+func (d *drafter) onlyRenamesWeights() (renames bool) {
+	for _, w := range d.weights {
+		if len(w.changes)+len(d.Vocabularies) > 0 || !w.saved.shape.Equal(w.wanted.shape) || d.reinit != nil && d.reinit[w.entry] {
+			return false
+		}
+		pair := &d.pairs[w.entry]
+		renames = renames || pair.Role == layer.Weight && d.Outcomes[w.entry].Read != pair.Sources[0]
+	}
+	return renames
 }
 
 // deferredStep makes a slot as its variable is made.
@@ -173,11 +203,32 @@ func (d *drafter) sayLostSlots(lost []int) []Refusal {
 	if len(lost) == 0 {
 		return nil
 	}
-	refusal := Refusal{
+	return []Refusal{d.offerFreshSlots(lost, Refusal{
 		Kind:    AboutDropped,
 		Summary: "the model's optimizer is not built yet, so nothing shows where it will look for " + fold.Count(len(lost), "saved slot"),
-		Advice:  []string{"to keep them, write the model after optimizer.build(model.trainable_variables), or after one step"},
+		Advice:  []string{"to keep them, " + buildFirst},
+	})}
+}
+
+func (d *drafter) sayUnplacedSlots() []Refusal {
+	if len(d.unplaced) == 0 {
+		return nil
 	}
+	refusal := Refusal{
+		Kind: AboutLayout,
+		Summary: "the model's optimizer is not built yet. It will take " + fold.Count(len(d.unplaced), "saved slot") +
+			" by position among the weights that train, and no file shows which those are",
+		Advice: []string{"if you unfroze a layer or changed the optimizer, " + buildFirst},
+	}
+	refusal.offer("if the same layers train as before:", advice.Laying("*", onTrains.way(asBefore)))
+	refusal.offer("if you froze some, name their keys:", advice.Laying(advice.Glob, onTrains.way(noLonger)))
+	return []Refusal{d.offerFreshSlots(d.unplaced, refusal)}
+}
+
+const buildFirst = "write the model after optimizer.build(model.trainable_variables), or after one step"
+
+// offerFreshSlots completes a refusal that is about these saved slots.
+func (d *drafter) offerFreshSlots(lost []int, refusal Refusal) Refusal {
 	var labels []string
 	for _, j := range lost {
 		labels = append(labels, label(&d.Saved[j]))
@@ -188,5 +239,5 @@ func (d *drafter) sayLostSlots(lost []int) []Refusal {
 	}
 	refusal.Evidence = fold.Keys(labels, maxEvidence)
 	refusal.offer("to start the optimizer afresh:", options...)
-	return []Refusal{refusal}
+	return refusal
 }

@@ -91,6 +91,7 @@ type drafter struct {
 	doubts           map[int][]doubt // for an entry that one of them blocks
 	resized, unmoved []int           // the entries that are warned of
 	presumesTraining bool            // slots are written by position for an optimizer that is not built yet
+	unplaced         []int           // the saved slots that wait for the user to say which weights train
 }
 
 // Draft makes a step for each wanted key that the permissions allow one for, and
@@ -110,11 +111,11 @@ func Draft(ctx context.Context, in *Inputs, pairing *Pairing, allowed Permission
 			steps = append(steps, step)
 		}
 	}
+	deferred, lost := d.deferredSteps(steps)
 	if err := d.idleStatement(); err != nil {
 		return nil, nil, nil, err
 	}
-	deferred, lost := d.deferredSteps(steps)
-	return append(steps, deferred...), append(d.refusals(), d.sayLostSlots(lost)...), d.warnings(), nil
+	return append(steps, deferred...), slices.Concat(d.refusals(), d.sayLostSlots(lost), d.sayUnplacedSlots()), d.warnings(), nil
 }
 
 func newDrafter(in *Inputs, pairing *Pairing, allowed Permissions) (d *drafter, err error) {

@@ -26,11 +26,16 @@ const (
 	onForgetBias topic = "forget-bias"
 	onTokens     topic = "tokens"
 	onScale      topic = "scale"
+	onTrains     topic = "trains"
 )
 
-const none = "none"
+const (
+	none     = "none"
+	asBefore = "same"
+	noLonger = "no"
+)
 
-const waysHelp = "write axes:1,0, interleave:AXIS,BLOCKS[,START,SIZE], heads:N, gates:icfo, forget-bias:X, tokens:AXIS,ROW or scale:X; " +
+const waysHelp = "write axes:1,0, interleave:AXIS,BLOCKS[,START,SIZE], heads:N, gates:icfo, forget-bias:X, tokens:AXIS,ROW, scale:X, trains:same or trains:no; " +
 	"interleave and tokens also take none"
 
 // way spells a statement.
@@ -49,6 +54,7 @@ type statement struct {
 	numbers []int // nil for none
 	amount  float64
 	gates   string
+	freezes bool
 	used    bool
 }
 
@@ -66,6 +72,8 @@ func parseStatement(layout Layout) (*statement, error) {
 		ok = s.parseNumbers(value) && len(s.numbers) == 1 && s.numbers[0] > 0
 	case onGates:
 		s.gates, ok = value, sameLetters(value, kerasGates[4]) || sameLetters(value, kerasGates[3])
+	case onTrains:
+		s.freezes, ok = value == noLonger, value == noLonger || value == asBefore
 	case onForgetBias, onScale:
 		amount, err := strconv.ParseFloat(value, 64)
 		s.amount, ok = amount, err == nil && !math.IsNaN(amount) && !math.IsInf(amount, 0)

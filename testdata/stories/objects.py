@@ -250,6 +250,21 @@ def story_unbuilt_and_averaging_turned_off():
     return objects(keras, holder("body", lambda o: o.Adam(0.05, use_ema=True)), holder("trunk", lambda o: o.Adam(0.05)), ROWS, built=False)
 
 
+def unbuilt_and_frozen(library, keys):
+    def model(frozen):
+        return lambda k: (stack(k, frozen), k.optimizers.Adam(0.05))
+
+    return objects(library, model(""), model("a"), ROWS, frozen=2, built=False, refusal="layout", answer=("--layout", keys + "=trains:no"))
+
+
+def story_unbuilt_and_frozen():
+    return unbuilt_and_frozen(tf_keras, "model/layer_with_weights-0/*")
+
+
+def story_unbuilt_and_frozen_in_keras_3():
+    return unbuilt_and_frozen(keras, "*/_operations/1/*")
+
+
 def story_unbuilt_and_frozen_in_an_export():
     def model(frozen):
         return lambda k: (stack(k, frozen), k.optimizers.Adam(0.05))
@@ -276,7 +291,8 @@ def layers_made_in(order):
 
 
 def story_unbuilt_and_made_in_another_order():
-    return objects(keras, layers_made_in("abc"), layers_made_in("cab"), ROWS, built=False)
+    return objects(keras, layers_made_in("abc"), layers_made_in("cab"), ROWS, built=False, refusal="layout",
+                   answer=("--layout", "*=trains:same"))
 
 
 class Linear(tf.Module):

@@ -159,8 +159,8 @@ func (r renumbering) movesNothing() bool {
 // renumber is given the saved variable at each place of the lists, or 0 where that is not known, and
 // the model's node for each saved one. It fails where the files allow several answers.
 // An optimizer that is alone is taken to train whatever the model shows to be trainable.
-func (g *Graph) renumber(saved *Graph, trained []int, heirs map[int]int, alone bool) (r renumbering, ok bool) {
-	from, to, trains := saved.listings(), g.listings(), g.trainability()
+func (g *Graph) renumber(saved *Graph, trained []int, heirs map[int]int, trains map[int]bool, alone bool) (r renumbering, ok bool) {
+	from, to := saved.listings(), g.listings()
 	isWhole := !slices.Contains(trained, 0)
 	var answers []renumbering
 	for k := range from {
@@ -176,7 +176,7 @@ func (g *Graph) renumber(saved *Graph, trained []int, heirs map[int]int, alone b
 		}
 	}
 	if answers == nil { // the program lists them in an order of its own, which holds if nothing moved
-		return g.renumber(saved, []int{0}, heirs, false)
+		return g.renumber(saved, []int{0}, heirs, trains, false)
 	}
 	r = answers[0]
 	return r, maps.Equal(r.places, answers[len(answers)-1].places) && (isWhole || r.movesNothing())

@@ -23,7 +23,7 @@ type Unbuilt struct {
 type Deferred struct {
 	Source string // its saved key
 	Owner  string // for a slot, the saved key of its variable
-	Frozen bool   // the model shows that the variable no longer trains, so nothing asks for it after all
+	Frozen bool   // the variable no longer trains, so nothing asks for it after all
 	// Presumed is true if its place in a list holds only if the same weights train as before.
 	Presumed bool
 
@@ -110,7 +110,8 @@ func (g *Graph) className(optimizer *Node) string {
 // Deferred returns the saved values that the unbuilt optimizers of a model will ask for. Each takes only
 // those of an optimizer that keeps its slots in the same way. heirs holds the model's key for each saved
 // weight's, or is nil if they do not pair one to one; slots in lists then have no known place.
-func (g *Graph) Deferred(saved *Graph, heirs map[string]string) (all []Deferred) {
+// frozenKeys are weights of the model that are known not to train, whatever the graph shows.
+func (g *Graph) Deferred(saved *Graph, heirs map[string]string, frozenKeys ...string) (all []Deferred) {
 	unbuilt := g.UnbuiltOptimizers()
 	if len(unbuilt) == 0 {
 		return nil
@@ -121,6 +122,10 @@ func (g *Graph) Deferred(saved *Graph, heirs map[string]string) (all []Deferred)
 	heirNodes, own := map[int]int{}, g.owners(slices.Collect(maps.Values(heirs)))
 	for key, id := range saved.owners(slices.Collect(maps.Keys(heirs))) {
 		heirNodes[id] = own[heirs[key]]
+	}
+	trains := g.trainability()
+	for _, key := range frozenKeys {
+		trains[own[key]] = false
 	}
 	for _, u := range unbuilt {
 		id, found := u.counterpart(optimizers, len(unbuilt) == 1)
@@ -149,7 +154,7 @@ func (g *Graph) Deferred(saved *Graph, heirs map[string]string) (all []Deferred)
 		if !u.Listed || heirs == nil {
 			continue
 		}
-		if moves, ok := g.renumber(saved, saved.trainedBy(from, places), heirNodes, len(optimizers) == 1); ok {
+		if moves, ok := g.renumber(saved, saved.trainedBy(from, places), heirNodes, trains, len(optimizers) == 1); ok {
 			saved.eachListed(from, moves, add)
 		}
 	}
