@@ -69,9 +69,9 @@ func (a *analysis) fixOptions(ctx context.Context) (*PlanOptions, error) {
 	}
 	in := a.repairInputs()
 	in.Vocabularies = vocabularies
-	// Reading the graphs is slow, and they matter only to a repair that needs a flag.
-	s, needsFlags := repair.Suggest(in, a.pairing())
-	if needsFlags {
+	// Reading the graphs is slow, and most repairs do not depend on them.
+	s, needsGraphs := repair.Suggest(in, a.pairing())
+	if needsGraphs {
 		err := a.withGraphs(ctx, func(pairing *repair.Pairing) error {
 			if pairing.SavedWiring != nil || pairing.WantedWiring != nil {
 				s, _ = repair.Suggest(in, pairing)

@@ -17,6 +17,7 @@ import (
 // featureMaps is what the convolutions say of the maps that dense layers may meet.
 type featureMaps struct {
 	changed                bool          // the convolutions moved their channels, as with another library or data format
+	mayHaveChanged         bool          // one graph shows them first, and the other side has no graph
 	wereFirst              bool          // the saved side had them first
 	gives, takes           map[int64]int // for each number of channels, how many convolutions make it, and read it
 	denseGives, denseTakes map[int64]int // the same for the sizes of dense layers
@@ -75,8 +76,9 @@ func (m *featureMaps) addConvolution(w *weight) {
 		if m.changed, m.wereFirst = true, order[len(order)-1] < 2 && order[len(order)-2] < 2; !m.wereFirst && wanted.Axes == nil {
 			in, out = w.wanted.shape[1], w.wanted.shape[0]
 		}
-	} else if saved.ChannelsFirst != wanted.ChannelsFirst && (saved.Op != "" && wanted.Op != "" || w.saved.Path != w.Path) {
-		m.changed, m.wereFirst = true, saved.ChannelsFirst
+	} else if saved.ChannelsFirst != wanted.ChannelsFirst {
+		m.changed = m.changed || saved.Op != "" && wanted.Op != "" || w.saved.Path != w.Path
+		m.mayHaveChanged, m.wereFirst = true, saved.ChannelsFirst
 	}
 	m.takes[in]++
 	m.gives[out]++
@@ -149,16 +151,15 @@ func (w *weight) questionShuffle() {
 	}
 }
 
-// question notes a doubt where at most one graph shows the map, and the two sides may differ. A port
-// from or to a model that has the channels first may, even where the convolutions' kernels stay as they are.
+// question notes a doubt where at most one graph shows the map, and the two sides may differ. They may
+// wherever just one is seen to have the channels first, since a change of data format leaves the kernels as they are.
 func (m *featureMaps) question(w *weight, kind wiring.Axis, from, to *wiring.Flatten, mayBeMap bool) {
-	wereFirst := m.wereFirst
-	if !m.changed {
-		if wereFirst = hasChannelsFirst(from); !w.isPorted() || wereFirst == hasChannelsFirst(to) {
+	wereFirst, shown := m.wereFirst, cmp.Or(from, to)
+	if goesByFormat := m.mayHaveChanged && (shown == nil || len(shown.Order) == 0); !m.changed && !goesByFormat {
+		if wereFirst = hasChannelsFirst(from); wereFirst == hasChannelsFirst(to) {
 			return
 		}
 	}
-	shown := cmp.Or(from, to)
 	if !mayBeMap && shown == nil {
 		return
 	}

@@ -19,13 +19,15 @@ type Suggestion struct {
 	FillFrom                     string
 }
 
-// Suggest returns nil if no safe suggestion meets every key. It also reports whether any
-// key needs a flag, in which case the graphs may change the answer.
-func Suggest(in Inputs, pairing *Pairing) (s *Suggestion, needsFlags bool) {
-	if in.onlyRenames(pairing) {
-		return &Suggestion{}, false
+// Suggest returns nil if no safe suggestion meets every key. It also reports whether the graphs
+// may change the answer: if any key needs a flag, or a convolution's map may be flattened.
+func Suggest(in Inputs, pairing *Pairing) (s *Suggestion, needsGraphs bool) {
+	mayFlatten := slices.ContainsFunc(pairing.Match.Wanted, func(v *match.Variable) bool { return len(v.Shape) > 2 })
+	if (!mayFlatten || pairing.SavedWiring == nil && pairing.WantedWiring == nil) && in.onlyRenames(pairing) {
+		return &Suggestion{}, mayFlatten
 	}
-	return suggestInFull(in, pairing)
+	s, needsFlags := suggestInFull(in, pairing)
+	return s, needsFlags || mayFlatten
 }
 
 // onlyRenames spares the usual repair the survey of its weights. Each entry is a plain copy, no saved weight is left
@@ -75,7 +77,9 @@ func suggestInFull(in Inputs, pairing *Pairing) (s *Suggestion, needsFlags bool)
 	}
 	_, lost := d.deferredSteps(steps)
 	if s = d.suggestion(); s != nil {
-		s.Ignore = d.slotPatterns(lost)
+		if s.Ignore = d.slotPatterns(lost); len(d.unplaced) > 0 {
+			s.Layouts = append(s.Layouts, Layout{"*", advice.LayoutWay})
+		}
 	}
 	return s, len(slices.Concat(d.blocked[:]...)) > 0
 }

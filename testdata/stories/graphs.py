@@ -77,6 +77,28 @@ def story_flatten_unseen():
     return graphs(TORCH_NET, PLAIN_NET, *MEDIUM, old_meta=False, refusal="layout", answer=answer)
 
 
+def scoped(scope, order):
+    def model():
+        with tf.variable_scope(scope):
+            return classifier(convolution, tf.layers.dense, order)()
+
+    return model
+
+
+def story_only_the_saved_graph_has_channels_first():
+    return graphs(scoped("net", [0, 3, 1, 2]), scoped("net", [0, 1, 2, 3]), new_meta=False, refusal="layout",
+                  answer=layout("net/score/kernel=interleave:0,4"))
+
+
+def story_only_the_model_has_channels_first():
+    return graphs(scoped("net", [0, 1, 2, 3]), scoped("tower", [0, 3, 1, 2]), old_meta=False, refusal="layout",
+                  answer=layout("tower/score/kernel=interleave:0,6"))
+
+
+def story_flatten_renamed_without_a_graph():
+    return graphs(scoped("net", [0, 1, 2, 3]), scoped("tower", [0, 1, 2, 3]), new_meta=False)
+
+
 def story_square_kernel_into_heads():
     def model(project):
         return lambda: tf.layers.dense(tf.tanh(project(feed(noise(3, 8)))), 3, name="score")
