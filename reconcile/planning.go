@@ -106,7 +106,7 @@ func (a *analysis) pairing() *repair.Pairing {
 }
 
 // withGraphs calls use with a pairing that has the two graphs, which show how values are laid out.
-// It also returns the error of reading the saved graph again, which happens only if use asks for it.
+// It also returns the error of reading a graph again, which happens only if use asks for it.
 func (a *analysis) withGraphs(ctx context.Context, use func(*repair.Pairing) error) (err error) {
 	pairing := a.pairing()
 	if pairing.SavedWiring, err = a.wiringOf(ctx, a.checkpoint); err != nil {
@@ -117,10 +117,16 @@ func (a *analysis) withGraphs(ctx context.Context, use func(*repair.Pairing) err
 	}
 	var readErr error
 	if pairing.SavedWiring != nil {
-		pairing.SavedGraph = sync.OnceValue(func() (g *graphdef.Model) {
-			g, readErr = a.checkpoint.SavedGraph(ctx, store.Of(a.options.FS), a.options.SavedGraph)
+		pairing.SavedGraph = sync.OnceValue(func() *graphdef.Model {
+			g, err := a.checkpoint.SavedGraph(ctx, store.Of(a.options.FS), a.options.SavedGraph)
+			readErr = cmp.Or(readErr, err)
 			return g
 		})
+	}
+	pairing.MomentumRates = func(g *graphdef.Model) map[string]float64 {
+		rates, err := g.MomentumRates(ctx)
+		readErr = cmp.Or(readErr, err)
+		return rates
 	}
 	err = use(pairing)
 	return cmp.Or(readErr, err)

@@ -24,7 +24,8 @@ type Pairing struct {
 	Causes        []cause.Cause
 	// What the graphs show. Each may be nil.
 	SavedWiring, WantedWiring *wiring.Graph
-	SavedGraph                func() *graphdef.Model // it is read only if an optimizer's settings are needed
+	SavedGraph                func() *graphdef.Model                   // it is read only if an optimizer's settings are needed
+	MomentumRates             func(*graphdef.Model) map[string]float64 // it may read the graph again
 	// Matches reports whether any of the patterns names the entry.
 	Matches func(patterns *glob.Set, entry *layer.Entry) bool
 }
@@ -124,8 +125,8 @@ func newDrafter(in *Inputs, pairing *Pairing, allowed Permissions) (d *drafter, 
 		tables: map[*match.Table]*table{}, reasons: map[int]string{}, doubts: map[int][]doubt{},
 	}
 	d.mayBeRegrouped = sync.OnceValue(d.dropsWhatItLacks)
-	d.savedRates = sync.OnceValue(func() map[string]float64 { return momentumRates(d.SavedGraph()) })
-	d.wantedRates = sync.OnceValue(func() map[string]float64 { return momentumRates(d.Graph) })
+	d.savedRates = sync.OnceValue(func() map[string]float64 { return d.momentumRates(d.SavedGraph()) })
+	d.wantedRates = sync.OnceValue(func() map[string]float64 { return d.momentumRates(d.Graph) })
 	d.joinLookups()
 	d.surveyWeights()
 	d.surveyCounters()

@@ -126,11 +126,11 @@ func (d *drafter) convertSlot(i int, w *weight, step *Step) {
 	step.Changes = append(step.Changes, Change{Op: OpScale, Values: []float64{scale}})
 }
 
-func momentumRates(graph *graphdef.Model) map[string]float64 {
-	if graph == nil {
+func (p *Pairing) momentumRates(graph *graphdef.Model) map[string]float64 {
+	if graph == nil || p.MomentumRates == nil {
 		return nil
 	}
-	return graph.MomentumRates()
+	return p.MomentumRates(graph)
 }
 
 // counters is what is known of the number of steps taken, by which Adam corrects its slots.

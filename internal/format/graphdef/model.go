@@ -14,7 +14,7 @@ type Options struct {
 	Saver   string   // a saver's scope or restore op
 	Tags    []string // the tag set of a SavedModel's meta graph
 	OpsOnly bool     // ops and nodes are wanted, so no saver need be chosen and Wants stays empty
-	Shed    bool     // the nodes of a huge graph may be dropped until one is asked for; Ops and MomentumRates then must not be called
+	Shed    bool     // the nodes of a huge graph may be dropped until one is asked for; Ops then must not be called
 }
 
 // Model is a graph that has been read. It is safe for concurrent use.

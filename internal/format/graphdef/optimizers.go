@@ -10,9 +10,11 @@ import (
 )
 
 // MomentumRates returns, by the key of each weight that MomentumOptimizer updates, its
-// learning rate. A rate that is fed or follows a schedule is left out. The model
-// must have been opened without Options.Shed.
-func (m *Model) MomentumRates() map[string]float64 {
+// learning rate. A rate that is fed or follows a schedule is left out.
+func (m *Model) MomentumRates(ctx context.Context) (_ map[string]float64, err error) {
+	if m, err = m.whole(ctx); err != nil {
+		return nil, err
+	}
 	const variableInput, rateInput = 0, 2
 	rates := map[string]float64{}
 	for n := range m.graph.nodes {
@@ -30,7 +32,7 @@ func (m *Model) MomentumRates() map[string]float64 {
 			rates[held.Key] = float64(rate)
 		}
 	}
-	return rates
+	return rates, nil
 }
 
 // Updates returns, for each call of an optimizer's apply_gradients, the keys that it reads: the weights,

@@ -34,6 +34,8 @@ func TestShedGraphIsReadAgainOnDemand(t *testing.T) {
 	require.NoError(t, os.Truncate(path, 10))
 	_, err = stale.Initializer(key, 1)
 	assert.ErrorIs(t, err, store.ErrChanged)
+	_, err = stale.MomentumRates(t.Context())
+	assert.ErrorIs(t, err, store.ErrChanged)
 	_, err = stale.Node(t.Context(), "save/restore_all")
 	assert.ErrorIs(t, err, store.ErrChanged)
 }
