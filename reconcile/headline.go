@@ -48,13 +48,18 @@ type clause struct {
 func (r *Report) clauses() []clause {
 	statuses := map[Status]int{}
 	var misread, perhapsMisread, scrambled int
+	values := "the wrong optimizer state"
 	for i := range r.Variables {
 		v := &r.Variables[i]
 		statuses[v.Status]++
 		if v.Status != StatusOK || v.Cause == nil {
 			continue
 		}
-		switch isMisread := v.readsAnother() || r.Causes[*v.Cause].Kind == CauseNumbering; {
+		isMisread := v.readsAnother() || r.Causes[*v.Cause].Kind == CauseNumbering
+		if isMisread && !v.State {
+			values = "another layer's values"
+		}
+		switch {
 		case isMisread && v.Confidence == ConfidenceHigh:
 			misread++
 		case isMisread:
@@ -73,8 +78,8 @@ func (r *Report) clauses() []clause {
 		missing,
 		otherShape,
 		{statuses[StatusDType], "has another dtype", "have another dtype", "in"},
-		{misread, "gets another layer's values", "get another layer's values", "from"},
-		{perhapsMisread, "may hold another layer's values", "may hold another layer's values", "from"},
+		{misread, "gets " + values, "get " + values, "from"},
+		{perhapsMisread, "may hold " + values, "may hold " + values, "from"},
 		{scrambled, "gets rows in another order", "get rows in another order", "from"},
 	}, func(c clause) bool { return c.count == 0 })
 }
