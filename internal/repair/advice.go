@@ -93,7 +93,7 @@ func (d *drafter) has(i int, why obstacle) bool {
 func (d *drafter) labels(entries []int) []string {
 	labels := make([]string, len(entries))
 	for k, i := range entries {
-		labels[k] = label(&d.Wanted[i])
+		labels[k] = d.Wanted[i].Label()
 	}
 	return labels
 }
@@ -109,7 +109,7 @@ func (d *drafter) lines(entries []int, describe func(i int) string) (lines []str
 		if k == maxEvidence && len(entries) > k+1 {
 			return append(lines, fmt.Sprintf("and %d more", len(entries)-k))
 		}
-		lines = append(lines, label(&d.Wanted[i])+describe(i))
+		lines = append(lines, d.Wanted[i].Label()+describe(i))
 	}
 	return lines
 }
@@ -196,7 +196,7 @@ func (d *drafter) sayGuessed(entries []int, r *Refusal) {
 		}
 		sources := make([]string, len(pair.Sources))
 		for k, j := range pair.Sources {
-			sources[k] = label(&d.Saved[j])
+			sources[k] = d.Saved[j].Label()
 		}
 		if pair.Variable != nil && pair.Variable.Form == match.Transposed {
 			sources[0] += ", transposed"

@@ -57,16 +57,16 @@ func (d *drafter) patternsFor(entries []int) (patterns []string) {
 	// A scope serves if it has two of the entries, and none that is not chosen.
 	leaders, members := d.leaders(entries), map[string]int{}
 	for _, i := range leaders {
-		eachScope(label(&d.Wanted[i]), func(scope string) { members[scope]++ })
+		eachScope(d.Wanted[i].Label(), func(scope string) { members[scope]++ })
 	}
 	for i := range d.Wanted {
 		if !chosen[i] {
 			eachScope(d.Wanted[i].Key, func(scope string) { delete(members, scope) })
-			eachScope(label(&d.Wanted[i]), func(scope string) { delete(members, scope) })
+			eachScope(d.Wanted[i].Label(), func(scope string) { delete(members, scope) })
 		}
 	}
 	for _, i := range leaders {
-		name := label(&d.Wanted[i])
+		name := d.Wanted[i].Label()
 		pattern, most := glob.Literal(name), 2
 		eachScope(name, func(scope string) {
 			if members[scope] >= most {
@@ -130,12 +130,4 @@ func eachScope(name string, visit func(scope string)) {
 		end += length + 1
 		visit(name[:end])
 	}
-}
-
-// label is an entry's key, or its object's path.
-func label(e *layer.Entry) string {
-	if e.Object != nil && e.Object.Path != "" {
-		return e.Object.Path
-	}
-	return e.Key
 }

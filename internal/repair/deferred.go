@@ -139,7 +139,7 @@ func (d *drafter) deferredStep(value objects.Deferred, j int, heirs map[string]i
 			return step, false
 		}
 		if own := made[d.Wanted[i].Key]; own.Action != Copy || own.Cast {
-			start, known := names.StartOf(slotName(&d.Saved[j]))
+			start, known := names.StartOf(d.Saved[j].SlotName())
 			step = *own
 			step.Tensor, step.Sources = d.Wanted[i].Tensor, []string{value.Source}
 			step.Changes = slices.DeleteFunc(slices.Clone(own.Changes), func(c Change) bool { return c.Op == OpAdd })
@@ -191,7 +191,7 @@ func (d *drafter) slotPatterns(entries []int) []string {
 	patterns := map[string]bool{}
 	for _, j := range entries {
 		if saved := &d.Saved[j]; saved.Object == nil {
-			patterns["*"+glob.Literal(saved.Key[len(saved.Key)-len(slotName(saved))-1:])] = true
+			patterns["*"+glob.Literal(saved.Key[len(saved.Key)-len(saved.SlotName())-1:])] = true
 		} else {
 			patterns[glob.Literal(saved.Object.SlotScope)+"/*"] = true
 		}
@@ -231,7 +231,7 @@ const buildFirst = "write the model after optimizer.build(model.trainable_variab
 func (d *drafter) offerFreshSlots(lost []int, refusal Refusal) Refusal {
 	var labels []string
 	for _, j := range lost {
-		labels = append(labels, label(&d.Saved[j]))
+		labels = append(labels, d.Saved[j].Label())
 	}
 	var options []advice.Option
 	for _, pattern := range d.slotPatterns(lost) {

@@ -73,7 +73,7 @@ func (d *drafter) leftBehind() []Refusal {
 	var labels []string
 	var options []advice.Option
 	for k, j := range left {
-		labels = append(labels, label(&d.Saved[j]))
+		labels = append(labels, d.Saved[j].Label())
 		options = append(options, advice.Ignore.With(glob.Literal(labels[k])))
 	}
 	if len(options) > maxPatterns {

@@ -18,15 +18,6 @@ import (
 // This file knows what optimizers keep: what their slots start at, and where two
 // libraries keep one thing in different units.
 
-// slotName returns a slot's own name, as its library spells it.
-func slotName(e *layer.Entry) string {
-	if e.Object != nil {
-		return e.Object.Slot
-	}
-	_, name := names.CutSlot(e.Key)
-	return name
-}
-
 // chooseFill says what a grown entry's new part holds. A slot starts as a new variable's would.
 func (d *drafter) chooseFill(i int, step *Step) {
 	role := d.pairs[i].Role
@@ -63,7 +54,7 @@ func (d *drafter) startingValue(i int) (start float64, known bool) {
 	if start, ok := constantStart(d.SavedGraph(), d.Saved[pair.Sources[0]].Key); ok && !pair.Respelled {
 		return start, true
 	}
-	return names.StartOf(slotName(&d.Wanted[i]))
+	return names.StartOf(d.Wanted[i].SlotName())
 }
 
 // constantStart returns the one value that a graph's initializer fills a key with.
@@ -107,7 +98,7 @@ func (d *drafter) halfKeptState() map[*match.Variable]bool {
 // convertSlot makes up for the two kinds of momentum. TensorFlow 1's sums gradients. Keras's
 // sums steps, which are those times minus the learning rate.
 func (d *drafter) convertSlot(i int, w *weight, step *Step) {
-	from, to := slotName(&d.Saved[d.pairs[i].Sources[0]]), slotName(&d.Wanted[i])
+	from, to := d.Saved[d.pairs[i].Sources[0]].SlotName(), d.Wanted[i].SlotName()
 	toSteps := names.SumsGradients(from) && names.SumsSteps(to)
 	if toGradients := names.SumsSteps(from) && names.SumsGradients(to); !toSteps && !toGradients {
 		return
@@ -151,7 +142,7 @@ func (d *drafter) surveyCounters() {
 		case pair.Role == layer.Counter:
 			isSource[pair.Sources[0]] = true
 		case pair.Role == layer.Slot && !c.keepsAdam:
-			c.keepsAdam = names.NeedsStepCount(slotName(&d.Wanted[i]))
+			c.keepsAdam = names.NeedsStepCount(d.Wanted[i].SlotName())
 		}
 	}
 	for j, role := range d.Match.SavedRoles {
@@ -167,7 +158,7 @@ func counterKind(e *layer.Entry) string {
 	if e.Object != nil && e.Object.Wrapper {
 		return ""
 	}
-	return names.Counter(label(e))
+	return names.Counter(e.Label())
 }
 
 // isAwaited reports whether an entry is Adam's count of steps, and was saved in the other library's form.
@@ -243,7 +234,7 @@ func (d *drafter) countingStep(i int) (Step, error) {
 	case op == OpCount && c.stepAgrees:
 		step.Action, step.Sources, step.Cast = Copy, d.savedKeys(c.saved[names.GlobalStep]), true
 	case !known:
-		return step, errors.New("no graph gives the decay rate that relates it to " + label(&d.Saved[sources[0]]))
+		return step, errors.New("no graph gives the decay rate that relates it to " + d.Saved[sources[0]].Label())
 	default:
 		step.Sources, step.Changes = d.savedKeys(sources), []Change{{Op: op, Values: []float64{rate}}}
 	}

@@ -112,7 +112,7 @@ func (d *drafter) savedVariable(j int) *layer.Variable {
 	return loneVariable(&d.Saved[j])
 }
 
-func loneVariable(e *layer.Entry) *layer.Variable { return layer.Lone(label(e), e.Shape) }
+func loneVariable(e *layer.Entry) *layer.Variable { return layer.Lone(e.Label(), e.Shape) }
 
 func (d *drafter) addWeight(i int, v *match.Variable) *weight {
 	pair := &d.pairs[i]

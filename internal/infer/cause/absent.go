@@ -37,7 +37,7 @@ func (f *finder) newVariables(c *Cause) {
 func (f *finder) namesakes(c *Cause) (lines []string) {
 	var entries []*layer.Entry
 	for j, owner := range f.Match.SavedOwner {
-		if f.Match.SavedRoles[j] == layer.Weight && !owner.Used && slotName(&f.Saved[j]) == slotName(&f.Wanted[c.Entries[0]]) {
+		if f.Match.SavedRoles[j] == layer.Weight && !owner.Used && f.Saved[j].SlotName() == f.Wanted[c.Entries[0]].SlotName() {
 			entries = append(entries, &f.Saved[j])
 		}
 	}
@@ -100,12 +100,12 @@ func (f *finder) stateEvidence(c *Cause, absent func(*match.Pair) bool) []string
 	wanted, saved := map[string]int{}, map[string]int{}
 	for _, i := range c.Entries {
 		if pair := &f.Match.Pairs[i]; absent(pair) && pair.Role == layer.Slot {
-			wanted[slotName(&f.Wanted[i])]++
+			wanted[f.Wanted[i].SlotName()]++
 		}
 	}
 	for j, role := range f.Match.SavedRoles {
 		if role == layer.Slot {
-			saved[slotName(&f.Saved[j])]++
+			saved[f.Saved[j].SlotName()]++
 		}
 	}
 	var lines []string
@@ -113,13 +113,6 @@ func (f *finder) stateEvidence(c *Cause, absent func(*match.Pair) bool) []string
 		lines = append(lines, "slots wanted: "+tallyText(wanted)+"; saved: "+tallyText(saved))
 	}
 	return append(lines, f.keys(c, func(pair *match.Pair) bool { return absent(pair) && pair.Role != layer.Slot })...)
-}
-
-func slotName(e *layer.Entry) string {
-	if e.Object != nil {
-		return e.Object.Slot
-	}
-	return e.Key[strings.LastIndexByte(e.Key, '/')+1:]
 }
 
 func tallyText(counts map[string]int) string {

@@ -169,19 +169,11 @@ func (f *finder) raise(kind Kind) {
 	}
 }
 
-// label is an entry's key, or the path of an object.
-func label(e *layer.Entry) string {
-	if e.Object != nil {
-		return e.Object.Path
-	}
-	return e.Key
-}
-
 // Title is an entry's key, or the names of the Keras layers that lead to it, or
 // an object's path as Python spells it and its own name.
 func Title(e *layer.Entry) string {
 	if e.Object == nil || e.IsFromKeras() {
-		return label(e)
+		return e.Label()
 	}
 	if e.Object.Name == "" {
 		return objects.Dotted(e.Object.Path)

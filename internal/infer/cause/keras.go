@@ -60,7 +60,7 @@ func isNestedOtherwise(want, source *layer.Entry) bool {
 	if isByPath(want) && isByPath(source) {
 		return withoutCounters(want.Key) != withoutCounters(source.Key)
 	}
-	return strings.Count(label(want), "/") != strings.Count(label(source), "/")
+	return strings.Count(want.Label(), "/") != strings.Count(source.Label(), "/")
 }
 
 func isByPath(e *layer.Entry) bool { return strings.Contains("/"+e.Key, "/vars/") }
@@ -113,7 +113,7 @@ func (f *finder) otherPlaces(c *Cause) {
 		if f.Match.Partial {
 			line = fmt.Sprintf("`%s` is saved, in the model's shape", v.Path)
 		} else if read >= 0 {
-			got := label(&f.Saved[read])
+			got := f.Saved[read].Label()
 			if owner := f.Match.SavedOwner[read]; owner != nil && owner.Role == v.Role {
 				got = owner.Layer.Scope.Label()
 			}

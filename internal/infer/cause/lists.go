@@ -65,7 +65,7 @@ func (b branches) list(entries []*layer.Entry, owners []*match.Variable, limit i
 	var texts []string
 	seen := map[string]bool{}
 	for i, e := range entries {
-		text := label(e)
+		text := e.Label()
 		if branch := b.around(owners[i].Variable); branch != nil && strings.HasPrefix(text, branch.Path+"/") {
 			text = branch.Path + "/*"
 		}
@@ -94,7 +94,7 @@ func List(entries []*layer.Entry, limit int) []string {
 		return texts
 	}
 	for i, e := range entries {
-		texts[i] = label(e)
+		texts[i] = e.Label()
 	}
 	return spell(entries[0], fold.Keys(texts, limit))
 }

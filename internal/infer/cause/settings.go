@@ -66,7 +66,7 @@ func describeTable(entries []layer.Entry, shards []int, shape checkpoint.Shape) 
 	}
 	keys := make([]string, len(shards))
 	for k, i := range shards {
-		keys[k] = label(&entries[i])
+		keys[k] = entries[i].Label()
 	}
 	return fmt.Sprintf("%s  %s in all", strings.Join(fold.Keys(keys, 1), " "), shape)
 }

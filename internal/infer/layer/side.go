@@ -19,6 +19,23 @@ type Entry struct {
 	Order  int            // grows in the order of creation; 0 if not known
 }
 
+// Label returns the entry's key, or its object's path.
+func (e *Entry) Label() string {
+	if e.Object != nil && e.Object.Path != "" {
+		return e.Object.Path
+	}
+	return e.Key
+}
+
+// SlotName returns a slot's own name, as its library spells it.
+func (e *Entry) SlotName() string {
+	if e.Object != nil {
+		return e.Object.Slot
+	}
+	_, name := names.CutSlot(e.Key)
+	return name
+}
+
 // Role is what a key holds.
 type Role uint8
 
