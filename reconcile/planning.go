@@ -83,6 +83,11 @@ func (o *PlanOptions) permissions() repair.Permissions {
 
 func (p *Plan) draft(ctx context.Context, in *repair.Inputs, pairing *repair.Pairing, options *PlanOptions) error {
 	a := p.inputs.analysis
+	if options.SavedGraph != "" && pairing.SavedWiring == nil { // the user relies on it to show the layouts
+		if _, err := a.checkpoint.SavedGraph(ctx, store.Of(a.options.FS), options.SavedGraph); err != nil {
+			return err
+		}
+	}
 	steps, refusals, warnings, err := repair.Draft(ctx, in, pairing, options.permissions())
 	if err != nil {
 		return err
