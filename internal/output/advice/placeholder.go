@@ -32,7 +32,7 @@ var meanings = map[string]string{
 	FreshCheckpoint: "a checkpoint of the new model, saved right after it is built and initialized; it supplies the values that the old one lacks",
 	OldVocabFile:    "the vocabulary file that the checkpoint was trained with",
 	NewVocabFile:    "the vocabulary file that the model uses now",
-	Confidence:      "medium, once you have seen that the guessed sources are right; only their order speaks for them, and the command lists them without it",
+	Confidence:      "medium if the sources, which are guessed from their order, are right; to see them, run the command without " + Accept.String(),
 	Strategy:        "mod if the table is looked up by TensorFlow 1's embedding_lookup with its default, div if each shard holds a run of tokens",
 	LayoutWay:       "how these values are laid out, which no file shows; run the command without it, and it lists the choices",
 }
