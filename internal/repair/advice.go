@@ -39,6 +39,7 @@ var wordings = [obstacles]wording{
 	doubtfulTokens:     {AboutVocabulary, "the sizes do not settle which vocabulary, if any, belongs to %s", (*drafter).sayDoubtfulTokens},
 	unknownOrientation: {AboutLayout, "the shapes do not show in which order the axes of %s are stored", sayDoubt(unknownOrientation)},
 	unknownFlatten:     {AboutLayout, "one side seems to have the channels first, so a flattened map may meet %s in another order", sayDoubt(unknownFlatten)},
+	otherJoin:          {AboutLayout, "the graphs concatenate the inputs of %s in other orders", (*drafter).sayOtherJoin},
 	unknownHeads:       {AboutLayout, "nothing shows how the parts lie in the fused layer of %s", sayDoubt(unknownHeads)},
 	unknownGates:       {AboutLayout, "nothing shows the order of the gates in %s", sayDoubt(unknownGates)},
 	unknownForgetBias:  {AboutLayout, "the two cells may add other constants to the forget gate of %s", sayDoubt(unknownForgetBias)},
@@ -232,7 +233,7 @@ func (d *drafter) sayOtherVocabulary(entries []int, r *Refusal) {
 		files = append(files, advice.OldVocab.With(old[k]), advice.NewVocab.With(replacement[k]))
 	}
 	r.offer("to move the rows by token, give both files:", files...)
-	r.offer("only if tokens were added or removed at the end, keep the leading rows:", d.options(entries, advice.Resize.With)...)
+	d.offerResize("only if tokens were added or removed at the end, keep the leading rows:", entries, r)
 }
 
 func (*drafter) sayDoubtfulTokens(_ []int, r *Refusal) {
@@ -281,6 +282,11 @@ func (d *drafter) offerReadings(why obstacle, entries []int, r *Refusal) {
 	}
 }
 
+func (d *drafter) sayOtherJoin(entries []int, r *Refusal) {
+	d.offerReadings(otherJoin, entries, r)
+	r.Advice = []string{"to compute what the saved model did, concatenate them in its order"}
+}
+
 func (d *drafter) sayUnknownScale(entries []int, r *Refusal) {
 	d.offerReadings(unknownScale, entries, r)
 	r.offer("to start it afresh:", d.reinitOptions(entries)...)
@@ -302,7 +308,13 @@ func (d *drafter) sayOtherSize(entries []int, r *Refusal) {
 		return
 	}
 	r.offer("to train these again from fresh values:", d.reinitOptions(entries)...)
-	r.offer("only if the leading classes or features are the same ones, keep them:", d.options(entries, advice.Resize.With)...)
+	d.offerResize("only if the leading classes or features are the same ones, keep them:", entries, r)
+}
+
+func (d *drafter) offerResize(when string, entries []int, r *Refusal) {
+	if !slices.ContainsFunc(entries, d.shiftsState) {
+		r.offer(when, d.options(entries, advice.Resize.With)...)
+	}
 }
 
 func (d *drafter) sayOtherDType(entries []int, r *Refusal) {

@@ -132,6 +132,13 @@ func (d *drafter) raise(i int, doubt doubt) {
 
 func (d *drafter) mayResize(i int) bool { return d.resize != nil && d.resize[i] }
 
+// shiftsState reports whether an entry belongs to a cell's single kernel, and only the number of inputs differs.
+func (d *drafter) shiftsState(i int) bool {
+	from, to := d.changedShapes(i)
+	w := d.weightAt(i)
+	return w != nil && w.JoinsState() && len(from) >= 2 && len(from) == len(to) && equalBut(len(from)-2, from, to) && !from.Equal(to)
+}
+
 // nameAction gives a step that keeps all of its changed sources the plainest action that does so.
 func nameAction(step *Step) {
 	if len(step.Changes) == 0 {
@@ -178,6 +185,8 @@ func (d *drafter) fitSizes(i int, w *weight, step *Step, from, to checkpoint.Sha
 		return nil // a table or the like, which takes the saved shape
 	case len(from) != len(to):
 		return fmt.Errorf("it is saved as %v and wanted as %v, with another number of axes", from, to)
+	case d.mayResize(i) && d.shiftsState(i):
+		return errors.New("the rows for the cell's state follow those for its inputs, so keeping the leading part would mix them up")
 	case d.mayResize(i):
 		d.resized = append(d.resized, i)
 	case slices.ContainsFunc(d.doubts[i], func(doubt doubt) bool { return doubt.why == unknownTokenRows }):

@@ -49,6 +49,7 @@ const (
 	doubtfulTokens           // one of its axes may or may not count tokens
 	unknownOrientation
 	unknownFlatten
+	otherJoin
 	unknownHeads
 	unknownGates
 	unknownForgetBias

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tfreconcile/tfreconcile/internal/infer/layer"
 	"github.com/tfreconcile/tfreconcile/internal/infer/match"
-	"github.com/tfreconcile/tfreconcile/internal/infer/names"
 	"github.com/tfreconcile/tfreconcile/internal/output/advice"
 	"github.com/tfreconcile/tfreconcile/internal/output/fold"
 	"github.com/tfreconcile/tfreconcile/internal/text/glob"
@@ -18,7 +17,7 @@ func (d *drafter) halfLayers() (left []int) {
 	restored, cells := map[*layer.Layer]bool{}, map[string]bool{}
 	for _, w := range d.weights {
 		if d.reinit == nil || !d.reinit[w.entry] {
-			restored[w.saved.Layer], cells[cellOf(w.saved.Path)] = true, true
+			restored[w.saved.Layer], cells[w.saved.Cell()] = true, true
 		}
 	}
 	delete(cells, "")
@@ -26,22 +25,11 @@ func (d *drafter) halfLayers() (left []int) {
 		if d.Match.SavedRoles[j] != layer.Weight || owner == nil || owner.Used || owner.Role.IsStatistic() {
 			continue
 		}
-		if restored[owner.Layer] || cells[cellOf(owner.Path)] {
+		if restored[owner.Layer] || cells[owner.Cell()] {
 			left = append(left, j)
 		}
 	}
 	return left
-}
-
-// cellOf returns the scope of the recurrent cell that a weight lies in, also as its gates or its projection, or "".
-func cellOf(path string) string {
-	for range 2 {
-		path, _ = names.CutLast(path)
-		if _, name := names.CutLast(path); names.IsSingleCell(name) {
-			return path
-		}
-	}
-	return ""
 }
 
 // dropsWhatItLacks reports whether the kernels that have no place hold exactly as many

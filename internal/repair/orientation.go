@@ -69,6 +69,13 @@ func (w *weight) isTable() bool {
 	return len(w.shape) >= 2 && (w.saved.use.Gathered || w.wanted.use.Gathered || names.IsEmbedding(w.Path))
 }
 
+// isLookedUpOnOneSide reports whether the other side multiplies by a table. A lookup does not show whether
+// the rows stand for inputs, or for outputs as in a sampled softmax.
+func (w *weight) isLookedUpOnOneSide() bool {
+	ops := [2]string{w.saved.use.Op, w.wanted.use.Op}
+	return ops == [2]string{wiring.Gather, wiring.MatMul} || ops == [2]string{wiring.MatMul, wiring.Gather}
+}
+
 // mayBeTable reports whether nothing shows a matrix to be a layer's kernel: no graph, no bias and no library's name.
 func (w *weight) mayBeTable() bool {
 	return w.saved.use.Op == "" && w.wanted.use.Op == "" && len(w.wanted.shape) == 2 && len(w.Layer.Variables) == 1 &&
@@ -85,7 +92,7 @@ func (w *weight) shownOrder() []int {
 	}
 	from, to := w.saved.axes(&w.wanted), w.wanted.axes(&w.saved)
 	isDeconv := func(e *end) bool { return e.use.Op == wiring.Deconv }
-	if len(from) != len(w.shape) || len(to) != len(w.wanted.shape) || isDeconv(&w.saved) != isDeconv(&w.wanted) {
+	if len(from) != len(w.shape) || len(to) != len(w.wanted.shape) || isDeconv(&w.saved) != isDeconv(&w.wanted) || w.isLookedUpOnOneSide() {
 		return nil
 	}
 	// A dense kernel lacks a convolution's window, which then stays where it is.
@@ -198,7 +205,7 @@ func (o *orientations) orient(w *weight) {
 // isSuspect reports whether a weight that fits as it is may be transposed all the same.
 func (o *orientations) isSuspect(w *weight) bool {
 	if w.isTable() {
-		return false
+		return w.isLookedUpOnOneSide()
 	}
 	family, leaves := w.family(), w.leaves()
 	for other := range o.transposed {

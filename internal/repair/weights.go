@@ -196,6 +196,7 @@ func (d *drafter) settleLayouts() {
 	for _, w := range known {
 		maps.followKernel(w)
 	}
+	d.questionJoins(known)
 	d.surveyTokens(known)
 	for _, w := range known {
 		d.settleShards(w)

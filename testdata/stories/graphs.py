@@ -147,6 +147,23 @@ def story_generator_makes_a_map():
     return graphs(lambda: model([-1, 4, 2, 3], [0, 2, 3, 1]), lambda: model([-1, 2, 3, 4], [0, 1, 2, 3]))
 
 
+def skip_connection(scope, step):
+    def model():
+        with tf.variable_scope(scope):
+            down = tf.tanh(convolution(feed(noise(2, 5, 4, 3)), 4, 1, "down"))
+            return convolution(tf.concat([down, tf.tanh(convolution(down, 2, 1, "middle"))][::step], -1), 3, 1, "up")
+
+    return model
+
+
+def story_inputs_joined_in_another_order():
+    return graphs(skip_connection("net", 1), skip_connection("unet", -1), refusal="layout")
+
+
+def story_inputs_joined_as_before():
+    return graphs(skip_connection("net", -1), skip_connection("unet", -1))
+
+
 def story_pixel_shuffle():
     def old():
         x = torch_convolution(feed(noise(2, 5, 5, 2)), 12, 3, "up") + tf.get_variable("up/bias", [12])
@@ -252,6 +269,13 @@ def story_forget_bias_unseen():
                   answer=layout("*cell/bias=forget-bias:1"))
 
 
+def story_cell_with_more_inputs():
+    def model(inputs):
+        return lambda: tf.nn.dynamic_rnn(cells.GRUCell(5), feed(noise(2, 4, inputs)), dtype=tf.float32)[0]
+
+    return graphs(model(3), model(4), "--resize", "*", refusal="layout", excused=("--reinit", 0))
+
+
 def story_peepholes_left_out():
     return graphs(recurrent(lambda: cells.LSTMCell(5, use_peepholes=True)), recurrent(lambda: cells.LSTMCell(5)), refusal="dropped")
 
@@ -343,6 +367,24 @@ def story_mod_resized():
     ids = np.arange(20, dtype=np.int32)
     model = tagger(partitions(3), "mod")
     return graphs(lambda: model(20, ids), lambda: model(26, ids), "--resize", "words", excused=("--reinit", 0))
+
+
+def sampled_then_full_softmax(size, **more):
+    def model(score):
+        return lambda: score(tf.layers.dense(feed(noise(2, 4)), 4), tf.get_variable("classes", [size, 4]))
+
+    def sampled(x, rows):
+        return tf.matmul(x, tf.gather(rows, feed(np.arange(size), "ids")), transpose_b=True)
+
+    return graphs(model(sampled), model(lambda x, rows: tf.matmul(x, rows, transpose_b=True)), **more)
+
+
+def story_table_becomes_an_output_layer():
+    return sampled_then_full_softmax(9)
+
+
+def story_square_table_becomes_an_output_layer():
+    return sampled_then_full_softmax(4, refusal="layout", answer=layout("classes=axes:0,1"))
 
 
 def dense_lookup(size, ids):

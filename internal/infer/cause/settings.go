@@ -158,6 +158,10 @@ func (f *finder) input(c *Cause) {
 		"feed the model input of the size that it was trained on; after a flatten, the image size sets this number",
 		fmt.Sprintf("to train on the new input, start this layer afresh with %s, or keep the leading %s with %s", advice.Reinit, noun, advice.Resize),
 	}
+	if s := settings[0]; s.variables[0].JoinsState() { // its sizes count the state too
+		c.Summary = fmt.Sprintf("the number of input %s differs by %+d from the saved one", noun, s.growth())
+		c.Advice[1] = "to train on the new input, start this layer afresh with " + advice.Reinit.String()
+	}
 }
 
 func (f *finder) depth(c *Cause) {

@@ -206,3 +206,20 @@ func (e *Entry) IsFromKeras() bool { return e.Object != nil && !objects.IsKey(e.
 func IsFromKeras(entries []Entry) bool {
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e Entry) bool { return !e.IsFromKeras() })
 }
+
+// Cell returns the scope of the recurrent cell that a weight lies in, also as its gates or its projection, or "".
+func (v *Variable) Cell() string {
+	path := v.Path
+	for range 2 {
+		path, _ = names.CutLast(path)
+		if _, name := names.CutLast(path); names.IsSingleCell(name) {
+			return path
+		}
+	}
+	return ""
+}
+
+// JoinsState reports whether a weight is the one kernel of a cell for both its inputs and its state, as in tf.nn.rnn_cell.
+func (v *Variable) JoinsState() bool {
+	return len(v.Shape) >= 2 && v.Cell() != "" && v.Layer.Find(names.RecurrentKernel) == nil
+}
