@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +20,8 @@ type wiredTruth struct {
 	Style   string
 	Sources map[string]string
 	Roles   map[string]string
+	// Interchangeable are the roles that the loader fills from an equal branch of the same sum.
+	Interchangeable []string
 }
 
 // buildWiredPairs runs the generator, unless TFRECONCILE_PAIRS names a folder that holds its pairs already.
@@ -38,9 +40,6 @@ func buildWiredPairs(t *testing.T, seed, count string) (truths []string) {
 	return truths
 }
 
-// symmetricPath matches the roles in equal paths that are summed. Their order does not show in any file.
-var symmetricPath = regexp.MustCompile(`/[abc](in|out):`)
-
 func swapShows(report *Report) bool {
 	return report.analysis.match.Contrast != nil
 }
@@ -50,7 +49,7 @@ func swapShows(report *Report) bool {
 func (truth *wiredTruth) wrongHighs(report *Report) (wrong []string) {
 	for _, v := range report.Variables {
 		source := strings.Join(v.Sources, " ")
-		isHarmless := source == v.Reads && (truth.Verdict == VerdictRestores || symmetricPath.MatchString(truth.Roles[v.Key]) && !swapShows(report))
+		isHarmless := source == v.Reads && (truth.Verdict == VerdictRestores || slices.Contains(truth.Interchangeable, truth.Roles[v.Key]) && !swapShows(report))
 		if v.Confidence == ConfidenceHigh && source != truth.Sources[v.Key] && !isHarmless {
 			wrong = append(wrong, truth.Roles[v.Key]+": "+v.Key+" <- "+source+", truly "+truth.Sources[v.Key])
 		}
@@ -74,15 +73,15 @@ func TestWiringAgreesWithTensorFlow(t *testing.T) {
 		require.NoError(t, err)
 
 		pairs[truth.Verdict]++
+		if wrong := truth.wrongHighs(report); len(wrong) > 0 {
+			t.Errorf("%s (%s, %s): %d wrong at high, such as %s", folder, truth.Verdict, truth.Style, len(wrong), wrong[0])
+		}
 		if truth.Verdict == VerdictSilentlyWrong && report.Verdict == VerdictRestores {
 			t.Logf("%s: a swap was missed; %s", folder, truth.Style)
 			continue
 		}
 		// A resource variable takes another shape in silence, which the generator counts as failing.
 		assert.Equal(t, truth.Verdict == VerdictRestores, report.Verdict == VerdictRestores, "%s: %s", folder, truth.Style)
-		if wrong := truth.wrongHighs(report); len(wrong) > 0 {
-			t.Errorf("%s (%s, %s): %d wrong at high, such as %s", folder, truth.Verdict, truth.Style, len(wrong), wrong[0])
-		}
 		if truth.Verdict == VerdictSilentlyWrong {
 			caught++
 		}

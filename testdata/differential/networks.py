@@ -28,6 +28,7 @@ class Network:
         self.seed, self.style = seed, style
         self.variables: dict[str, tf.Variable] = {}
         self.inputs: dict[str, tf.Tensor] = {}
+        self.alike: dict[str, str] = {}  # equal for the layers of equal branches that are summed
         self.outputs = self.build()
 
     def dice(self, *about: object) -> random.Random:
@@ -126,6 +127,8 @@ class Network:
 
     def symmetric(self, x: tf.Tensor, role: str) -> tf.Tensor:
         def path(name: str) -> tf.Tensor:
+            differs = "activations" not in self.style.edits and self.edited("activation", f"{role}/{name}in", 0.3)
+            self.alike.update({f"{role}/{name}{end}": f"{role} {end} {differs}" for end in ("in", "out")})
             return self.linear(self.layer(x, f"{role}/{name}in"), f"{role}/{name}out")
 
         return self.add(role, x, *self.branches(role, *[functools.partial(path, name) for name in "abc"]))

@@ -53,6 +53,15 @@ def computes_the_same(network: Network, loaded: dict[str, str]) -> bool:
     return all(np.allclose(true, restored, rtol=0, atol=1e-5 * max(np.abs(true).max(), 1)) for true, restored in zip(*results))
 
 
+def interchangeable(network: Network, loaded: dict[str, str]) -> list[str]:
+    """Returns the roles that the loader fills from an equal branch of the same sum, which changes no output."""
+    def kind(role: str) -> str:
+        layer, leaf = role.split(":")
+        return network.alike.get(layer, layer) + leaf
+
+    return [role for role, source in loaded.items() if role != source and kind(role) == kind(source)]
+
+
 def write(folder: str, side: str, network: Network) -> None:
     v1.train.export_meta_graph(f"{folder}/{side}.meta")
     tensors = [{"key": variable.op.name, "dtype": "float32", "shape": variable.shape.as_list(), "role": role}
@@ -73,7 +82,7 @@ def write(folder: str, side: str, network: Network) -> None:
         outcome = "silently_wrong"
     with open(folder + "/truth.json", "w") as file:
         json.dump({"verdict": outcome, "style": repr(network.style), "sources": {t["key"]: keys.get(t["role"], "") for t in tensors},
-                   "roles": {t["key"]: t["role"] for t in tensors}}, file)
+                   "roles": {t["key"]: t["role"] for t in tensors}, "interchangeable": interchangeable(network, loaded)}, file)
 
 
 def main(out: str, seed: str, count: str, side: str) -> None:

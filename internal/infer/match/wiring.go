@@ -206,7 +206,7 @@ func (w *wired) apply(pairing *wiring.Pairing) {
 			isTaken[link.Saved[0].Index] = true
 		}
 	}
-	isMisplaced := w.layersOf(pairing.Misplaced)
+	isMisplaced, isUnproven := w.layersOf(pairing.Misplaced), w.layersOf(pairing.Unproven)
 	var released []*layer.Layer
 	for i, c := range w.accepted {
 		switch {
@@ -216,6 +216,8 @@ func (w *wired) apply(pairing *wiring.Pairing) {
 			released = append(released, c.Wanted)
 		case len(pairing.Misplaced) > 0 && w.wanted.twins[c.Wanted.Signature] > 1:
 			c.Grounds = c.despite(Wiring) // the order of creation has changed, and with it the numbers
+		case isUnproven[i]:
+			c.Grounds = c.despite(Wiring)
 		}
 	}
 	for _, c := range found {

@@ -104,6 +104,14 @@ func (v *vertex) isLayer() bool {
 	return len(v.weights) > 0
 }
 
+// verticesOf returns the layers that a weight belongs to, or else the vertex on whose output it rides.
+func (g *Graph) verticesOf(w *weight) []int32 {
+	if len(w.sites) == 0 && w.rider != noRider {
+		return []int32{g.riders[w.rider].vertex}
+	}
+	return w.sites
+}
+
 // edges yields a vertex's inputs, and a loop variable's next value too.
 func (v *vertex) edges(yield func(edge) bool) {
 	for _, edges := range [2][]edge{v.in, v.again} {

@@ -4,7 +4,7 @@ import "slices"
 
 // pairing holds the pairs against what the loader reads.
 func (m *matcher) pairing(read map[string]string) *Pairing {
-	p := &Pairing{Sources: map[string]string{}, New: m.newLayers()}
+	p := &Pairing{Sources: map[string]string{}, New: m.newLayers(), Unproven: m.unprovenTwins(read)}
 	overrules, unique := m.beatsLoader(read), int32(len(m.pairs))
 	misplaced := m.crossedTwins(read)
 	for w, s := range m.found {
@@ -141,11 +141,7 @@ func (m *matcher) newLayers() (keys []string) {
 			!slices.ContainsFunc(p.below.members(), func(member uint32) bool { return below[member] })
 	}
 	for _, w := range ours.weights {
-		vertices := w.sites
-		if len(vertices) == 0 && w.rider != noRider {
-			vertices = []int32{ours.riders[w.rider].vertex}
-		}
-		if len(vertices) > 0 && !slices.ContainsFunc(vertices, func(id int32) bool { return !isNew(id) }) {
+		if vertices := ours.verticesOf(&w); len(vertices) > 0 && !slices.ContainsFunc(vertices, func(id int32) bool { return !isNew(id) }) {
 			keys = append(keys, w.key)
 		}
 	}

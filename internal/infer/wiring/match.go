@@ -24,6 +24,8 @@ type Pairing struct {
 	// Misplaced lists the wanted weights for which the loader provably reads
 	// another layer's. One that is not in Sources has twins.
 	Misplaced []string
+	// Unproven lists the wanted twins for which the loader's pairing is one of several that compute different things.
+	Unproven []string
 	// New lists the wanted weights that no saved one can be.
 	New []string
 }
