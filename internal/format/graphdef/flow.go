@@ -60,7 +60,22 @@ func (g *graph) weightNodes(wants []verdict.Want) map[int32]wiring.Node {
 			weights[int32(id)] = wiring.Node{Op: wiring.Weight, Key: w.Key, Part: part, Shape: w.Shape}
 		}
 	}
+	if g.meta.Objects != nil {
+		g.addOriginals(weights)
+	}
 	return weights
+}
+
+// addOriginals handles a SavedModel of Keras 3. Its restore op fills a clone of each variable, while its
+// functions read the original, which has no key or that of a second copy. Loading makes one of the two.
+func (g *graph) addOriginals(weights map[int32]wiring.Node) {
+	for n := range g.nodes {
+		if clone, original := n.input(0), n.input(1).stripped(); n.isAssign() && clone.exists() && original.isVariable() {
+			if weight, isRestored := weights[clone.id]; isRestored {
+				weights[original.id] = weight
+			}
+		}
+	}
 }
 
 type flowWriter struct {
