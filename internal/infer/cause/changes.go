@@ -37,6 +37,8 @@ func (f *finder) changesOf(v *match.Variable) *change {
 		found = f.between(outerScope(wanted), outerScope(saved))
 	case isLayerItself || from == to:
 		found = f.ofLayer(wanted, saved)
+	case v.Role == "" && wanted.Name.Automatic, source.Role == "" && saved.Name.Automatic: // no library's convention says Variable_4
+		found = &change{kind: Scope, from: source.Path, to: v.Path}
 	case wanted.Label() == v.Path || saved.Label() == source.Path || !isDirectlyIn(wanted, v.Path, to):
 		found = &change{kind: Naming, from: source.Path, to: v.Path}
 	default:

@@ -116,6 +116,9 @@ func (f *finder) numbering(c *Cause) {
 		return
 	default:
 		c.Summary = fmt.Sprintf("what was saved as `%s` is numbered `%s` in the model", c.Rules[0].From, c.Rules[0].To)
+		if in := c.Rules[0].In; in != "" && strings.Trim(c.Rules[0].To, "0123456789{},.") == "" { // a bare index says nothing
+			c.Summary = fmt.Sprintf("in `%s`, %s", f.scopeName(in), c.Summary)
+		}
 	}
 	c.Advice = []string{"numbers follow the order of creation: build the same layers in the same order in a fresh graph, or name them"}
 	if f.program == withObjects {

@@ -48,6 +48,8 @@ type Result struct {
 	Contrast *Contrast // set if the wiring shows the loader to read another layer
 	// Twins are the wanted layers that only an automatic number tells from another of their shape.
 	Twins []*layer.Layer
+	// Rewired are the wanted layers whose wiring speaks against their source, though it shows no other.
+	Rewired []*layer.Layer
 }
 
 // Pair is the answer for one wanted entry.

@@ -62,14 +62,18 @@ func wrap(variables []*layer.Variable) []*Variable {
 }
 
 func (m *matcher) assignSources(r *Result) {
-	choices := map[*doubt]*Choice{nil: nil}
+	choices, isGiven := map[*doubt]*Choice{nil: nil}, m.settledSources()
 	var links []Link
 	for _, c := range m.accepted {
 		if c == nil {
 			continue
 		}
 		if _, known := choices[c.doubt]; !known {
-			choices[c.doubt] = newChoice(c.doubt.wanted, c.doubt.saved, (*layer.Scope).Label)
+			// The first is the source itself, so it stays.
+			rivals := slices.DeleteFunc(slices.Clone(c.doubt.saved), func(s *layer.Scope) bool {
+				return s != c.doubt.saved[0] && s.Layer != nil && len(s.Children) == 0 && isGiven[s.Layer.Index]
+			})
+			choices[c.doubt] = newChoice(c.doubt.wanted, rivals, (*layer.Scope).Label)
 		}
 		links = c.appendLinks(links[:0])
 		for _, link := range links {
@@ -81,6 +85,17 @@ func (m *matcher) assignSources(r *Result) {
 	for wanted, saved := range m.pins.variables {
 		r.assign(Link{Wanted: wanted, Saved: []*layer.Variable{saved}}, Grounds{For: Pinned}, nil)
 	}
+}
+
+// settledSources marks the saved layers that are some layer's source beyond doubt.
+func (m *matcher) settledSources() []bool {
+	settled := make([]bool, len(m.saved.Layers))
+	for _, c := range m.accepted {
+		if c != nil && c.settled() {
+			c.eachSavedLayer(func(l *layer.Layer) { settled[l.Index] = true })
+		}
+	}
+	return settled
 }
 
 func (r *Result) assign(link Link, grounds Grounds, choice *Choice) {

@@ -14,7 +14,7 @@ func (m *matcher) untoldTwins() []*layer.Layer {
 	}
 	var numbered []*layer.Layer
 	for _, c := range m.accepted {
-		if c != nil && c.numbered && c.For&(Pinned|Wiring) == 0 && m.wanted.twins[c.Wanted.Signature] > 1 {
+		if c != nil && c.numbered && c.For&(Pinned|Wiring) == 0 && c.Against&Wiring == 0 && m.wanted.twins[c.Wanted.Signature] > 1 {
 			numbered = append(numbered, c.Wanted)
 		}
 	}

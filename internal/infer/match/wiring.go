@@ -25,6 +25,7 @@ type wired struct {
 	sides                   wiring.Sides
 	wantedOf, savedOf       map[string]*layer.Variable // by key
 	wantedNames, savedNames []uint64                   // for each layer, its chosen name
+	byShape                 []bool                     // for each wanted layer: it is named only in that no other has its shape
 	named                   []bool                     // for each wanted layer: its source is beyond the wiring's say
 }
 
@@ -57,6 +58,11 @@ func byWiring(m *matcher) {
 	w.sides.Wanted, w.sides.Saved = m.in.Graphs()
 	w.wantedOf, w.savedOf = m.wanted.byKey(), m.saved.byKey()
 	pairing := w.compare()
+	strays := w.reopen(pairing.Strays)
+	if len(strays) > 0 {
+		pairing = w.compare()
+		pairing.Unproven = append(pairing.Unproven, strays...)
+	}
 	if w.crossesNames(pairing) { // a person rewired the model on purpose
 		for i, c := range m.accepted {
 			w.named[i] = w.named[i] || c != nil && c.settled()
@@ -104,11 +110,11 @@ func (s *side) chosenNames() []uint64 {
 	return chosen
 }
 
-// findNamed marks the wanted layers that names have settled, and reports whether both sides have others.
+// findNamed marks the wanted layers that names have settled, and reports whether the wiring has anything to judge.
 func (w *wired) findNamed() bool {
 	byOwnName := w.saved.layersByOwnName()
 	wantedTwins, savedTwins := twinsByName(w.wanted.Layers, w.wantedNames), twinsByName(w.saved.Layers, w.savedNames)
-	w.named = make([]bool, len(w.accepted))
+	w.named, w.byShape = make([]bool, len(w.accepted)), make([]bool, len(w.accepted))
 	for i, c := range w.accepted {
 		if c == nil {
 			continue
@@ -123,10 +129,23 @@ func (w *wired) findNamed() bool {
 				isAlone = isAlone && w.isUnique(c.Wanted.Scope) // one side's name says nothing of the other's layer
 			}
 			isPinned := c.For&Pinned != 0 && !c.numbered
-			w.named[i] = form != Same || c.settled() && (isAlone || isPinned || byOwnName[w.wanted.ownName(c.Wanted)] == source)
+			hasName := isPinned || byOwnName[w.wanted.ownName(c.Wanted)] == source
+			w.named[i] = form != Same || c.settled() && (isAlone || hasName)
+			w.byShape[i] = w.named[i] && form == Same && !hasName && c.numbered && c.For&Pinned == 0 && c.Wanted.Scope.Name.Automatic
 		}
 	}
-	return slices.Contains(w.named, false) && slices.Contains(w.namedSources(), false)
+	return slices.Contains(w.byShape, true) || slices.Contains(w.named, false) && slices.Contains(w.namedSources(), false)
+}
+
+// reopen takes the keys' layers off the named ones, if only a shape had put them there. It returns a key of each.
+func (w *wired) reopen(keys []string) (reopened []string) {
+	for i, isMarked := range w.layersOf(keys) {
+		if isMarked && w.byShape[i] {
+			w.named[i] = false
+			reopened = append(reopened, w.wanted.keyOf(w.wanted.Layers[i].Main()))
+		}
+	}
+	return reopened
 }
 
 func twinKey(l *layer.Layer, chosen []uint64) uint64 { return layer.Mix(chosen[l.Index], l.Signature) }
@@ -217,7 +236,7 @@ func (w *wired) apply(pairing *wiring.Pairing) {
 		case len(pairing.Misplaced) > 0 && w.wanted.twins[c.Wanted.Signature] > 1:
 			c.Grounds = c.despite(Wiring) // the order of creation has changed, and with it the numbers
 		case isUnproven[i]:
-			c.Grounds = c.despite(Wiring)
+			c.Grounds, w.misread.rewired = c.despite(Wiring), append(w.misread.rewired, c.Wanted)
 		}
 	}
 	for _, c := range found {
@@ -354,12 +373,13 @@ func (w *wired) noteMisread(misplaced []string) {
 type misread struct {
 	entries  []int
 	contrast *Contrast
+	rewired  []*layer.Layer
 }
 
 func (m misread) addTo(r *Result) *Result {
 	for _, i := range m.entries {
 		r.Pairs[i].Misread = true
 	}
-	r.Contrast = m.contrast
+	r.Contrast, r.Rewired = m.contrast, m.rewired
 	return r
 }

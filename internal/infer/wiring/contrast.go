@@ -146,6 +146,8 @@ func (g *Graph) readerWords(w *weight) string {
 		return "feeds a product"
 	case reader.op == Concat || reader.op == Stack:
 		return fmt.Sprintf("feeds part %d of a concatenation", by.slot+1)
+	case reader.op == MatMul:
+		return fmt.Sprintf("feeds factor %d of a matrix product", by.slot+1)
 	case reader.op == Either:
 		return "ends a branch"
 	case reader.op == Loop:

@@ -26,6 +26,9 @@ const (
 	directInputs
 	piecesBeside
 	minorMarksAround
+	transposesAfter
+	// This one only speaks against the loader, since it is a part of a place.
+	joinsAfter
 	detailCount
 )
 
@@ -34,6 +37,7 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 	// What happens to a vertex's output, and what happens between it and the layers around it.
 	after, onward, before := make([]marks, len(g.vertices)), make([]uint64, len(g.vertices)), make([]uint64, len(g.vertices))
 	pieces, beside, minor := make([]set, len(g.vertices)), make([]uint64, len(g.vertices)), make([]uint64, len(g.vertices))
+	turns, joins := make([]marks, len(g.vertices)), make([]uint64, len(g.vertices))
 	across := func(id int32, hashes []uint64) uint64 {
 		if g.vertices[id].isLayer() {
 			return 0
@@ -43,7 +47,7 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 	for id := range g.vertices {
 		for _, e := range g.vertices[id].in {
 			before[id] += mix(uint64(e.marks&^minorMarks), e.piece, across(e.from, before))
-			minor[id] += mix(uint64(e.marks&minorMarks), 0)
+			minor[id] += mix(uint64(e.marks&minorMarks&^turned), 0)
 		}
 	}
 	for id := int32(len(g.vertices) - 1); id >= 0; id-- {
@@ -56,7 +60,9 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 				after[e.from], pieces[e.from] = after[e.from]|e.marks&^minorMarks, pieces[e.from].union(setOf(e.piece))
 				onward[e.from] += mix(uint64(e.marks&^minorMarks), across(id, onward))
 				beside[e.from] += mix(joined)
-				minor[e.from] += mix(uint64(e.marks&minorMarks), 1)
+				minor[e.from] += mix(uint64(e.marks&minorMarks&^turned), 1)
+				turns[e.from] |= e.marks & turned
+				joins[e.from] += mix(hashText(v.op), uint64(e.slot), across(id, joins))
 			}
 		} else if v.op == Either {
 			for _, e := range v.in {
@@ -93,6 +99,8 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 				directInputs:     direct,
 				piecesBeside:     beside[site],
 				minorMarksAround: mix(minor[site], uint64(w.marks)),
+				transposesAfter:  uint64(turns[site]),
+				joinsAfter:       joins[site],
 			} {
 				sets[d] = sets[d].union(setOf(hash))
 			}

@@ -164,6 +164,7 @@ func (g *Graph) dropIdleLoops() {
 }
 
 // flattenJoins makes one sum of a sum of sums, and likewise for products, maxima and minima.
+// A chain of matrix products keeps the order of its factors, and loses its brackets.
 func (g *Graph) flattenJoins() {
 	readers := make([]int, len(g.vertices))
 	for id := range g.vertices {
@@ -176,20 +177,28 @@ func (g *Graph) flattenJoins() {
 	}
 	for id := len(g.vertices) - 1; id >= 0; id-- {
 		v := &g.vertices[id]
-		if v.isLayer() || !slices.Contains([]string{Add, Mul, "Maximum", "Minimum"}, v.op) {
+		if v.isLayer() || !slices.Contains([]string{Add, Mul, "Maximum", "Minimum", MatMul}, v.op) {
 			continue
 		}
 		var flat []edge
-		for open := slices.Clone(v.in); len(open) > 0; open = open[1:] {
-			e := open[0]
-			if from := &g.vertices[e.from]; from.op == v.op && from.inner == v.inner && readers[e.from] == 1 && e.marks&^minorMarks == 0 {
-				open, from.in = append(open, from.in...), nil
-			} else {
-				flat = append(flat, e)
+		for open := v.inputsLastFirst(); len(open) > 0; {
+			e := open[len(open)-1]
+			open = open[:len(open)-1]
+			if from := &g.vertices[e.from]; from.op == v.op && !from.isLayer() && from.inner == v.inner && readers[e.from] == 1 && e.marks&^minorMarks == 0 {
+				open, from.in = append(open, from.inputsLastFirst()...), nil
+				continue
 			}
+			if v.op == MatMul {
+				e.slot = int32(len(flat))
+			}
+			flat = append(flat, e)
 		}
 		v.in = flat
 	}
+}
+
+func (v *vertex) inputsLastFirst() []edge {
+	return slices.SortedStableFunc(slices.Values(v.in), func(a, b edge) int { return int(b.slot - a.slot) })
 }
 
 // leadsToLayer is false for the joins on the way to an output or a loss, which

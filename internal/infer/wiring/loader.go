@@ -4,7 +4,7 @@ import "slices"
 
 // pairing holds the pairs against what the loader reads.
 func (m *matcher) pairing(read map[string]string) *Pairing {
-	p := &Pairing{Sources: map[string]string{}, New: m.newLayers(), Unproven: m.unprovenTwins(read)}
+	p := &Pairing{Sources: map[string]string{}, New: m.newLayers(), Strays: m.straySeeds(), Unproven: m.unproven(read)}
 	overrules, unique := m.beatsLoader(read), int32(len(m.pairs))
 	misplaced := m.crossedTwins(read)
 	for w, s := range m.found {
@@ -22,9 +22,20 @@ func (m *matcher) pairing(read map[string]string) *Pairing {
 		for _, w := range misplaced {
 			p.Misplaced = append(p.Misplaced, m.sides[wanted].weights[w].key)
 		}
-		slices.Sort(p.Misplaced)
 	}
+	for _, key := range p.New {
+		if s, isRead := m.savedFor(read, m.sides[wanted].byKey[key]); isRead && m.sides[saved].isDropped(s) {
+			p.Misplaced = append(p.Misplaced, key)
+		}
+	}
+	slices.Sort(p.Misplaced)
 	return p
+}
+
+// isDropped reports whether a weight belongs to a layer that has no counterpart.
+func (s *side) isDropped(weight int32) bool {
+	vertices := s.verticesOf(&s.weights[weight])
+	return len(vertices) > 0 && !slices.ContainsFunc(vertices, func(id int32) bool { return !s.vertices[id].isLayer() || s.places[id].paired })
 }
 
 // beatsLoader reports whether the pairs are the better story. Where the loader
@@ -57,8 +68,8 @@ func (m *matcher) beatsLoader(read map[string]string) bool {
 func (m *matcher) withTwins() []bool {
 	m.locate()
 	groups := slices.Clone(m.twins)
-	for _, g := range m.openLayers().split(func(of *member) uint64 { return mix(of.shape, of.place.up) }) {
-		if g.isBalanced() && len(g) > 2 {
+	for _, g := range m.siblings() {
+		if g.isBalanced() && (len(g) > 2 || g[wanted].place.below == set{} || g[saved].place.below == set{}) {
 			groups = append(groups, g)
 		}
 	}
@@ -69,6 +80,11 @@ func (m *matcher) withTwins() []bool {
 		}
 	}
 	return marked
+}
+
+// siblings groups the unpaired layers of one shape that read the same.
+func (m *matcher) siblings() []group {
+	return m.unpairedLayers().split(func(of *member) uint64 { return mix(of.shape, of.place.up) })
 }
 
 // crossedTwins pairs the twins as the loader does, and returns those that this

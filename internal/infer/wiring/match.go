@@ -24,8 +24,10 @@ type Pairing struct {
 	// Misplaced lists the wanted weights for which the loader provably reads
 	// another layer's. One that is not in Sources has twins.
 	Misplaced []string
-	// Unproven lists the wanted twins for which the loader's pairing is one of several that compute different things.
+	// Unproven lists the wanted weights for which something speaks against the loader, short of a proof.
 	Unproven []string
+	// Strays lists the seeds whose neighbours are other layers in the two graphs, both upstream and downstream.
+	Strays []string
 	// New lists the wanted weights that no saved one can be.
 	New []string
 }
@@ -113,10 +115,14 @@ func (m *matcher) grow(ctx context.Context) {
 }
 
 func (m *matcher) openLayers() group {
+	return slices.DeleteFunc(m.unpairedLayers(), func(of *member) bool { return m.sides[of.side].barred[of.weight] })
+}
+
+func (m *matcher) unpairedLayers() group {
 	var open group
 	for i, s := range m.sides {
 		for id := range s.weights {
-			if w := &s.weights[id]; len(w.sites) > 0 && s.pair[id] == unpaired && !s.barred[id] {
+			if w := &s.weights[id]; len(w.sites) > 0 && s.pair[id] == unpaired {
 				open = append(open, &member{i, int32(id), hashNumbers(w.shape), s.placeOf(int32(id)), &s.details[id]})
 			}
 		}
@@ -179,11 +185,14 @@ func (m *matcher) divide(g group) []group {
 	}
 	parts := g.splitByShared(features)
 	features = []feature{inputNames.of, inputShapes.of, windows.of}
-	if balanced && (g.agreesOn(byUp) || g.agreesOn(byDown)) {
-		for d := scopes; d < detailCount; d++ {
+	switch {
+	case balanced && (g.agreesOn(byUp) || g.agreesOn(byDown)):
+		for d := scopes; d < joinsAfter; d++ {
 			features = append(features, d.of)
 		}
 		features = append(features, byOutputs)
+	case g.agreesOn(byUp) && !slices.ContainsFunc(g, func(of *member) bool { return of.place.below != g[0].place.below || of.place.below == set{} }):
+		features = append(features, marksAfter.of) // one of several branches between the same layers was dropped
 	}
 	for _, f := range features {
 		if len(parts) == 1 && g.keeps(f) {
@@ -228,21 +237,28 @@ func (m *matcher) pairRiders() {
 		open = append(open, s.openRiders(i)...)
 	}
 	for _, g := range open.split(byPlace) {
-		parts := []group{g}
-		if byDepth := func(m *member) uint64 { return m.place.context }; len(g) > 2 && g.isBalanced() && g.keeps(byDepth) {
-			parts = g.split(byDepth)
-		}
-		for _, part := range parts {
-			if len(part) == 2 && part.isBalanced() {
-				m.link(part[wanted].weight, part[saved].weight)
-			}
+		m.refineRiders(g, func(of *member) uint64 { return of.place.context }, bySizedUp)
+	}
+}
+
+// refineRiders pairs the riders of one place, as far as the features tell them apart.
+func (m *matcher) refineRiders(g group, features ...feature) {
+	switch {
+	case !g.isBalanced():
+	case len(g) == 2:
+		m.link(g[wanted].weight, g[saved].weight)
+	case len(features) > 0 && !g.keeps(features[0]):
+		m.refineRiders(g, features[1:]...)
+	case len(features) > 0:
+		for _, part := range g.split(features[0]) {
+			m.refineRiders(part, features[1:]...)
 		}
 	}
 }
 
 // openRiders returns the unpaired riders beside paired layers. As its place,
 // each has its role and vertex upstream, the nearest pairs downstream, and its
-// position among the riders for a context.
+// position among the riders for a context. What its vertex reads tells the uses of a shared layer apart.
 func (s *side) openRiders(side int) group {
 	below := make([]set, len(s.riders))
 	for id := range s.vertices {
@@ -261,7 +277,7 @@ func (s *side) openRiders(side int) group {
 		anchored := on.paired || !s.vertices[r.vertex].isLayer() && on.above.union(below[id]) != set{}
 		if anchored && len(w.sites) == 0 && s.pair[r.weight] == unpaired {
 			up := mix(hashText(r.role), uint64(min(len(w.shape), 1)), on.asSource())
-			open = append(open, &member{side: side, weight: r.weight, place: place{up: up, down: below[id].hash(), context: uint64(r.depth)}})
+			open = append(open, &member{side: side, weight: r.weight, place: place{up: up, down: below[id].hash(), context: uint64(r.depth), sizedUp: on.sizedUp}})
 		}
 	}
 	return open

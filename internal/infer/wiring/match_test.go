@@ -149,9 +149,55 @@ func TestMatch(t *testing.T) {
 			}
 		}
 	}
+	products := func(fromLeft bool, a, b, c string) func(*net) {
+		return func(n *net) {
+			x := n.input("")
+			if fromLeft {
+				n.op(MatMul, n.op(MatMul, n.chain(x, a), n.chain(x, b)), n.chain(x, c))
+			} else {
+				n.op(MatMul, n.chain(x, a), n.op(MatMul, n.chain(x, b), n.chain(x, c)))
+			}
+		}
+	}
+	pairwise := func(rows, columns string) func(*net) {
+		return func(n *net) {
+			x := n.input("")
+			n.chain(n.op(Add, n.chain(x, rows), n.op(Transpose, n.chain(x, columns))), "out:3")
+		}
+	}
+	crossing := func(scale, offset string) func(*net) {
+		return func(n *net) {
+			x := n.input("")
+			crossed := n.op(Add, n.op(Mul, x, n.weight(scale, 4)), n.weight(offset, 4))
+			n.chain(n.op(Concat, crossed, n.chain(x, "deep")), "out:3")
+		}
+	}
+	// tied is a Boltzmann machine, whose pass only feeds the update of its weights.
+	tied := func(hidden, visible string) func(*net) {
+		return func(n *net) {
+			x, w := n.input(""), n.weight("w", 4, 4)
+			for _, bias := range []string{hidden, visible} {
+				x = n.op("Sigmoid", n.op(Add, n.op(MatMul, x, w), n.weight(bias, 4)))
+			}
+			n.op(Assign, w, x)
+		}
+	}
+	// decoder has either a second head, or a skip connection of that shape.
+	decoder := func(skips bool) func(*net) {
+		return func(n *net) {
+			x := n.chain(n.input(""), "in:5")
+			y := n.chain(x, "mid:6 up:7")
+			if skips {
+				y = n.op(Add, y, n.chain(x, "extra"))
+			} else {
+				n.chain(y, "extra")
+			}
+			n.chain(y, "out:3")
+		}
+	}
 	for name, c := range map[string]struct {
-		saved, wanted                   func(*net)
-		seeds, read, sources, misplaced string
+		saved, wanted                             func(*net)
+		seeds, read, sources, misplaced, unproven string
 	}{
 		"a row in another order":       {saved: row("a b c"), wanted: row("b a c"), read: "a b c", sources: "b=a a=b c", misplaced: "a b"},
 		"chosen names stand":           {saved: row("a b c"), wanted: row("b a c"), read: "a b c", seeds: "a b c"},
@@ -167,15 +213,32 @@ func TestMatch(t *testing.T) {
 		"gates change places": {saved: fork(Mul, "a:Tanh", "b:Sigmoid"), wanted: fork(Mul, "a:Sigmoid", "b:Tanh"),
 			read: "in a b out", sources: "in a=b b=a out", misplaced: "a b"},
 		"both gates get other activations": {saved: fork(Mul, "a:Relu", "b:Tanh"), wanted: fork(Mul, "a:Tanh", "b:Elu"),
-			read: "in a b out", sources: "in out"},
+			read: "in a b out", sources: "in out", unproven: "a b"},
 		"twins change places whole": {saved: fork(Add, "a b", "c d"), wanted: fork(Add, "c d", "a b"), read: "in a b c d out", sources: "in out"},
 		"twins are crossed": {saved: fork(Add, "a b", "c d"), wanted: fork(Add, "a d", "c b"),
 			read: "in a b c d out", sources: "in out", misplaced: "a b c d"},
 		"a shortcut among twins": {saved: fork(Add, "a b", "c d", "e"), wanted: fork(Add, "b c", "d e", "a"),
 			read: "in a b c d e out", sources: "in a=e out", misplaced: "a b c d e"},
-		"serving takes the mean": {saved: vae(true, "h", "m", "v"), wanted: vae(false, "h", "m", "v"), read: "h m v g out", sources: "h g out"},
+		"serving takes the mean": {saved: vae(true, "h", "m", "v"), wanted: vae(false, "h", "m", "v"), read: "h m v g out", sources: "h m g out"},
+		"serving takes the mean, which was made second": {saved: vae(true, "h", "m", "v"), wanted: vae(false, "h", "v", "m"),
+			read: "h m v g out", sources: "h v=m g out", misplaced: "v"},
+		"a chain of products gets other brackets": {saved: products(true, "a", "b", "c"), wanted: products(false, "a", "b", "c"),
+			read: "a b c", sources: "a b c"},
+		"the factors of a chain change places": {saved: products(true, "a", "b", "c"), wanted: products(false, "c", "b", "a"),
+			read: "a b c", sources: "c=a b a=c", misplaced: "a c"},
+		"a transpose tells twins apart": {saved: pairwise("a", "b"), wanted: pairwise("b", "a"), read: "a b out", sources: "a=b b=a out", misplaced: "a b"},
+		"vectors on the input change places": {saved: crossing("w", "b"), wanted: crossing("b", "w"),
+			read: "w b deep out", sources: "b=w w=b deep out", misplaced: "b w"},
+		"the biases of a tied layer change places": {saved: tied("a", "b"), wanted: tied("b", "a"),
+			read: "w a b", sources: "w a=b b=a", misplaced: "a b"},
+		"a new layer takes a dropped one's key": {saved: decoder(false), wanted: decoder(true),
+			read: "in mid up extra out", sources: "in mid up out", misplaced: "extra"},
+		"an activation sets one twin apart": {saved: fork(Add, "a:Relu b", "c:Relu d"), wanted: fork(Add, "a:Elu b", "c:Relu d"),
+			read: "in a b c d out", sources: "in out", unproven: "a b c d"},
+		"a kept activation bears the loader out": {saved: fork(Mul, "a:Tanh", "b:Sigmoid"), wanted: fork(Mul, "a:Elu", "b:Sigmoid"),
+			read: "in a b out", sources: "in out"},
 		"serving takes the mean, in another order": {saved: vae(true, "h", "m", "v"), wanted: vae(false, "m", "h", "v"),
-			read: "h m v g out", sources: "m=h g out", misplaced: "m"},
+			read: "h m v g out", sources: "m=h h=m g out", misplaced: "h m"},
 		"twins of two depths are crossed": {saved: sums("a", "b", "c", "d"), wanted: sums("c", "b", "a", "d"), read: "a b c d", misplaced: "a c"},
 		"constant edges mark the neighbours": {saved: neighbours("a", "b"), wanted: neighbours("b", "a"),
 			read: "a b", sources: "a=b b=a", misplaced: "a b"},
@@ -187,8 +250,9 @@ func TestMatch(t *testing.T) {
 			read: "m s", sources: "m s"},
 		"only training repeats a shared net": {saved: gan(true, "a b", "c d out:1"), wanted: gan(false, "d b", "c a out:1"),
 			read: "a b c d out", sources: "d=a b c a=d out", misplaced: "a d"},
-		"a name tells twins apart":        {saved: fork(Add, "a b", "c d"), wanted: fork(Add, "a y", "c z"), seeds: "a c", sources: "in y=b z=d out"},
-		"names and places disagree":       {saved: towers("l", "r"), wanted: towers("r", "l"), read: "l1 l2 r1 r2 out", sources: "out"},
+		"a name tells twins apart": {saved: fork(Add, "a b", "c d"), wanted: fork(Add, "a y", "c z"), seeds: "a c", sources: "in y=b z=d out"},
+		"names and places disagree": {saved: towers("l", "r"), wanted: towers("r", "l"), read: "l1 l2 r1 r2 out", sources: "out",
+			unproven: "l1 l2 r1 r2"},
 		"nothing in common but one shape": {saved: row("a b:7 c:8"), wanted: row("x y:9")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -196,6 +260,7 @@ func TestMatch(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, keyMap(c.sources), p.Sources)
 			assert.ElementsMatch(t, strings.Fields(c.misplaced), p.Misplaced)
+			assert.ElementsMatch(t, strings.Fields(c.unproven), p.Unproven)
 		})
 	}
 }

@@ -112,7 +112,8 @@ type marks uint32
 const (
 	squared marks = 1 << iota
 	absolute
-	mixed // with other rows, as by a graph's edges; of a weight, with noise
+	turned // transposed
+	mixed  // with other rows, as by a graph's edges; of a weight, with noise
 	negated
 	divisor
 	rooted
@@ -124,7 +125,7 @@ const (
 )
 
 // minorMarks also come with norms, masks and losses, so they are the last to be compared.
-const minorMarks = squared | absolute | mixed
+const minorMarks = squared | absolute | turned | mixed
 
 // mixingOps leave the mark mixed where the other operands are constants or the model's inputs.
 var mixingOps = byMember(map[bool]string{

@@ -86,8 +86,10 @@ func (g *Graph) weightedNodes() []bool {
 func (g *Graph) updatingNodes(order []int32) []bool {
 	updating := make([]bool, len(order))
 	for _, id := range slices.Backward(order) {
-		updating[id] = g.Flow.Nodes[id].Op == Assign ||
-			len(g.readers[id]) > 0 && !slices.ContainsFunc(g.readers[id], func(reader int32) bool { return !updating[reader] })
+		op := g.Flow.Nodes[id].Op
+		isModel := manners[op] == weighing || opMarks[op] >= softmax // a Boltzmann machine's whole pass only feeds updates
+		updating[id] = op == Assign ||
+			!isModel && len(g.readers[id]) > 0 && !slices.ContainsFunc(g.readers[id], func(reader int32) bool { return !updating[reader] })
 	}
 	return updating
 }
@@ -125,6 +127,9 @@ func (r *reducer) evaluate(id int32) value {
 		return v
 	}
 	v.marks |= opMarks[n.Op]
+	if n.Op == Transpose {
+		v.marks |= turned
+	}
 	if n.Op == "StridedSlice" || n.Op == "Slice" {
 		v.piece = mix(v.piece, hashNumbers(r.Flow.At(n.Input(1)).Numbers))
 	}
@@ -254,13 +259,16 @@ func (r *reducer) apply(id int32, operands []value) value {
 
 // sources returns one edge for each vertex that the operands come from. Beside
 // a layer's output, the model's input counts for nothing: it is a mask or a
-// label more often than not, and those come and go.
+// label more often than not, and those come and go. One that weights have changed is neither.
 func (r *reducer) sources(op string, operands []value) ([]edge, origin) {
 	var edges []edge
 	var inputs, beside origin
 	raw := edge{rider: noRider}
 	for _, v := range operands {
 		if v.kind == data && v.from == inputVertex {
+			if v.rider > raw.rider {
+				raw.slot = v.slot
+			}
 			raw, beside = raw.merged(v.edge), beside.union(v.inputs)
 		} else if v.kind == data {
 			edges, inputs = append(edges, v.edge), inputs.union(v.inputs)
@@ -268,6 +276,9 @@ func (r *reducer) sources(op string, operands []value) ([]edge, origin) {
 	}
 	if len(edges) == 0 {
 		return []edge{raw}, beside
+	}
+	if raw.rider != noRider {
+		edges = append(edges, raw)
 	}
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(a.from, b.from) })
 	distinct := edges[:1]

@@ -9,15 +9,25 @@ func isStray(w, s place, _ bool) bool {
 
 // isDoubtful reports whether a pair's surroundings fail to bear it out. Its
 // nearest paired neighbours must be the same. One end may have gained or lost a
-// layer, unless the sizes differ too, or no neighbour is paired at all.
+// layer or a branch, unless the sizes differ too, or no neighbour is paired at all.
 func isDoubtful(w, s place, resized bool) bool {
-	if w.above != s.above || w.below != s.below {
+	if !w.above.nests(s.above) || !w.below.nests(s.below) || w.above != s.above && w.below != s.below {
 		return true
 	}
 	if resized || w.above.union(w.below) == (set{}) {
 		return w.up != s.up || w.down != s.down
 	}
 	return w.up != s.up && w.down != s.down
+}
+
+func (m *matcher) straySeeds() (keys []string) {
+	m.locate()
+	for _, pair := range m.pairs[:m.seeds] {
+		if w, s := m.sides[wanted].placeOf(pair[wanted]), m.sides[saved].placeOf(pair[saved]); !w.above.nests(s.above) && !w.below.nests(s.below) {
+			keys = append(keys, m.sides[wanted].weights[pair[wanted]].key)
+		}
+	}
+	return keys
 }
 
 // dropPairs takes back the pairs that fail a test, and reports whether there were any.
