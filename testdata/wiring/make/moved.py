@@ -1,7 +1,9 @@
 """Writes one checkpoint, and a model whose new layer takes a dropped one's key: python moved.py OUT, under TensorFlow 1.14."""
+from __future__ import annotations
+
 import os
 import sys
-from typing import Callable
+from collections.abc import Callable
 
 import tensorflow as tf
 
