@@ -135,10 +135,14 @@ func (f *finder) width(c *Cause) {
 
 func (f *finder) head(c *Cause) {
 	settings := f.sizesOf(c)
-	c.Summary = fmt.Sprintf("%s classes saved, %s wanted", savedSizes(settings), wantedSizes(settings))
+	classes, outputs := "classes", "outputs"
+	if savedSizes(settings) == "1" {
+		classes, outputs = "class", "output"
+	}
+	c.Summary = fmt.Sprintf("%s %s saved, %s wanted", savedSizes(settings), classes, wantedSizes(settings))
 	c.Evidence = f.shapes(c, 3)
 	c.Advice = []string{
-		fmt.Sprintf("to use the model as it was trained, build it with %s outputs", savedSizes(settings)),
+		fmt.Sprintf("to use the model as it was trained, build it with %s %s", savedSizes(settings), outputs),
 		fmt.Sprintf("to fine-tune, start the head afresh with %s; %s is right only if the leading classes are the same ones", advice.Reinit, advice.Resize),
 	}
 	if growth := settings[0].growth(); growth == 1 || growth == -1 {
