@@ -387,6 +387,16 @@ def story_square_table_becomes_an_output_layer():
     return sampled_then_full_softmax(4, refusal="layout", answer=layout("classes=axes:0,1"))
 
 
+def story_unnamed_tables_change_places():
+    def model(step, sampled):
+        words, contexts = [tf.Variable(tf.zeros([9, 4])) for _ in range(2)][::step]
+        x = tf.gather(words, feed(np.arange(3)))
+        return tf.matmul(x, tf.gather(contexts, feed(np.arange(9), "ids")) if sampled else contexts, transpose_b=True)
+
+    story = graphs(lambda: model(1, True), lambda: model(-1, False))
+    return story._replace(refusal="source", answer=("--rename", "Variable=Variable_1", "--rename", "Variable_1=Variable"))
+
+
 def dense_lookup(size, ids):
     rows = tf.matmul(feed(np.eye(size, dtype=np.float32)[ids]), tf.get_variable("embedding", [size, 4]))
     return train(rows, tf.train.AdagradOptimizer(0.1, 0.3))
