@@ -241,6 +241,7 @@ const (
 const (
 	WarningCast             WarningKind = "cast"              // a cast can change values, or did
 	WarningResize           WarningKind = "resize"            // keeping the leading part is unlikely to be right
+	WarningSavedGraph       WarningKind = "saved_graph"       // the graph that [Options].SavedGraph names is stale or damaged
 	WarningUnbuiltOptimizer WarningKind = "unbuilt_optimizer" // its slots are right only if the same layers train as before
 	WarningListing          WarningKind = "listing"           // the model is a paste, and may want more keys
 	WarningStaleFile        WarningKind = "stale_file"        // a file beside the output belongs to another checkpoint

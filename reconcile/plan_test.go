@@ -208,9 +208,10 @@ func TestPlanOfAListingCanOnlyBeLookedAt(t *testing.T) {
 	assert.ErrorContains(t, plan.Apply(t.Context(), t.TempDir()+"/fixed", nil), "is a listing")
 }
 
-func TestPlanNeedsTheSavedGraphThatIsNamed(t *testing.T) {
+func TestPlanSaysThatTheNamedGraphDoesNotFit(t *testing.T) {
 	saved, model := planSides(t, planCheckpoint(t, "a/kernel:2x3"), "b/kernel:2x3")
 	options := reconcile.Options{SavedGraph: "../testdata/cases/cnn-hundred/model.meta"}
-	_, err := reconcile.NewPlan(t.Context(), saved, model, &reconcile.PlanOptions{Options: options})
-	require.ErrorContains(t, err, "is not the graph of this checkpoint")
+	plan, err := reconcile.NewPlan(t.Context(), saved, model, &reconcile.PlanOptions{Options: options})
+	require.NoError(t, err)
+	assert.Contains(t, planText(t, plan), "saved_graph: The wiring was not compared")
 }

@@ -83,11 +83,6 @@ func (o *PlanOptions) permissions() repair.Permissions {
 
 func (p *Plan) draft(ctx context.Context, in *repair.Inputs, pairing *repair.Pairing, options *PlanOptions) error {
 	a := p.inputs.analysis
-	if options.SavedGraph != "" && pairing.SavedWiring == nil { // the user relies on it to show the layouts
-		if _, err := a.checkpoint.SavedGraph(ctx, store.Of(a.options.FS), options.SavedGraph); err != nil {
-			return err
-		}
-	}
 	steps, refusals, warnings, err := repair.Draft(ctx, in, pairing, options.permissions())
 	if err != nil {
 		return err
@@ -99,6 +94,9 @@ func (p *Plan) draft(ctx context.Context, in *repair.Inputs, pairing *repair.Pai
 	doubts := slices.DeleteFunc(a.warnings(a.leftovers()), func(w Warning) bool {
 		return !slices.Contains([]WarningKind{WarningMatchedByKey, WarningSuspectSource, WarningUnusedWeights}, w.Kind)
 	})
+	if note := a.wirings.saved.note; note != "" && options.SavedGraph != "" {
+		doubts = append(doubts, Warning{WarningSavedGraph, note})
+	}
 	p.inputs.refusals, p.inputs.warnings = refusals, append(doubts, publicWarnings(warnings)...)
 	return nil
 }

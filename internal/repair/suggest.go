@@ -22,12 +22,26 @@ type Suggestion struct {
 // Suggest returns nil if no safe suggestion meets every key. It also reports whether the graphs
 // may change the answer: if any key needs a flag, or a convolution's map may be flattened.
 func Suggest(in Inputs, pairing *Pairing) (s *Suggestion, needsGraphs bool) {
-	mayFlatten := slices.ContainsFunc(pairing.Match.Wanted, func(v *match.Variable) bool { return len(v.Shape) > 2 })
+	mayFlatten := mayFlattenAMap(pairing.Match.Wanted)
 	if (!mayFlatten || pairing.SavedWiring == nil && pairing.WantedWiring == nil) && in.onlyRenames(pairing) {
 		return &Suggestion{}, mayFlatten
 	}
 	s, needsFlags := suggestInFull(in, pairing)
 	return s, needsFlags || mayFlatten
+}
+
+// mayFlattenAMap reports whether a model with convolutions has a matrix that takes a size which no layer gives.
+func mayFlattenAMap(variables []*match.Variable) bool {
+	if !slices.ContainsFunc(variables, func(v *match.Variable) bool { return len(v.Shape) > 2 }) {
+		return false
+	}
+	gives := map[int64]bool{}
+	for _, v := range variables {
+		if len(v.Shape) >= 2 {
+			gives[v.Shape[len(v.Shape)-1]] = true
+		}
+	}
+	return slices.ContainsFunc(variables, func(v *match.Variable) bool { return len(v.Shape) == 2 && !gives[v.Shape[0]] })
 }
 
 // onlyRenames spares the usual repair the survey of its weights. Each entry is a plain copy, no saved weight is left
