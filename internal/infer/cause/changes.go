@@ -123,7 +123,7 @@ func (f *finder) kindOfRename(wanted, saved *layer.Scope) Kind {
 		return Naming
 	case !wanted.Name.Automatic && match.SpellsSizes(wanted, saved):
 		return sizeInName
-	case f.stacks.ofScope(wanted) != nil:
+	case f.stacks.ofScope(wanted) != nil && !f.stacks.ofScope(wanted).isShuffled:
 		return Depth
 	case wanted.Outline != saved.Outline && !wanted.Name.Automatic:
 		return Scope // resnet_v2_50 and resnet_v2_101

@@ -80,7 +80,7 @@ func (f *finder) useOf(v *layer.Variable, axis int, count wiring.Count) use {
 	isTable := (last == 1 || last == 2) && names.IsEmbedding(v.Path)
 	isLookup := strings.HasSuffix(v.Path, "-values") // the rows of a lookup table
 	switch {
-	case isLookup, count == wiring.RowWidth, v.Layer.Kind == layer.Norm, isRecurrent(v) && (axis == last || v.Role != names.Kernel):
+	case isLookup, count == wiring.RowWidth, v.Layer.Kind == layer.Norm && count != wiring.ModelOutputs, isRecurrent(v) && (axis == last || v.Role != names.Kernel):
 		return asHidden
 	case count == wiring.ModelInputs, count == wiring.InnerInputs:
 		return asInput

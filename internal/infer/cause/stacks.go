@@ -14,6 +14,7 @@ type stack struct {
 	wanted, saved layer.Family
 	added         []*layer.Scope // of wanted
 	removed       []*layer.Scope // of saved
+	isShuffled    bool           // its members come in another order, which no change of depth accounts for
 }
 
 // stacks are the changes of depth.
@@ -42,7 +43,7 @@ func findStacks(result *match.Result, b branches) stacks {
 			if k = b.stackAround(branch.Scope, branch.wanted); k == nil {
 				continue
 			}
-			found.all = append(found.all, k)
+			found.all, k.isShuffled = append(found.all, k), b.isShuffled(k.wanted)
 			for _, member := range []*layer.Scope{k.wanted[0], k.saved[0]} {
 				found.byFamily[familyName{member.Parent, member.Name.Stem}] = k
 			}
@@ -149,6 +150,20 @@ func (b branches) around(v *layer.Variable) (outermost *layer.Scope) {
 		outermost = scope
 	}
 	return outermost
+}
+
+// isShuffled reports whether a wanted family's counterparts are in another order than its members.
+func (b branches) isShuffled(family layer.Family) bool {
+	var last *layer.Scope
+	for _, member := range family {
+		if partner := b.partners[member]; partner != nil {
+			if last != nil && partner.Parent == last.Parent && partner.Name.Stem == last.Name.Stem && partner.Index < last.Index {
+				return true
+			}
+			last = partner
+		}
+	}
+	return false
 }
 
 // stackAround returns the two families around an unpaired scope, if a sibling is paired.

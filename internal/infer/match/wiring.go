@@ -58,10 +58,8 @@ func byWiring(m *matcher) {
 	w.sides.Wanted, w.sides.Saved = m.in.Graphs()
 	w.wantedOf, w.savedOf = m.wanted.byKey(), m.saved.byKey()
 	pairing := w.compare()
-	strays := w.reopen(pairing.Strays)
-	if len(strays) > 0 {
+	if w.reopen(pairing.Strays) {
 		pairing = w.compare()
-		pairing.Unproven = append(pairing.Unproven, strays...)
 	}
 	if w.crossesNames(pairing) { // a person rewired the model on purpose
 		for i, c := range m.accepted {
@@ -137,12 +135,11 @@ func (w *wired) findNamed() bool {
 	return slices.Contains(w.byShape, true) || slices.Contains(w.named, false) && slices.Contains(w.namedSources(), false)
 }
 
-// reopen takes the keys' layers off the named ones, if only a shape had put them there. It returns a key of each.
-func (w *wired) reopen(keys []string) (reopened []string) {
+// reopen takes the keys' layers off the named ones, if only a shape had put them there. It reports whether there were any.
+func (w *wired) reopen(keys []string) (reopened bool) {
 	for i, isMarked := range w.layersOf(keys) {
 		if isMarked && w.byShape[i] {
-			w.named[i] = false
-			reopened = append(reopened, w.wanted.keyOf(w.wanted.Layers[i].Main()))
+			w.named[i], reopened = false, true
 		}
 	}
 	return reopened

@@ -1,5 +1,7 @@
 package wiring
 
+import "strings"
+
 // detail is something beside its place that tells a layer from its twin.
 // People change details on purpose, so one counts only among layers that show
 // the same values of it on both sides.
@@ -27,6 +29,7 @@ const (
 	piecesBeside
 	minorMarksAround
 	transposesAfter
+	joinKinds
 	// This one only speaks against the loader, since it is a part of a place.
 	joinsAfter
 	detailCount
@@ -37,7 +40,7 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 	// What happens to a vertex's output, and what happens between it and the layers around it.
 	after, onward, before := make([]marks, len(g.vertices)), make([]uint64, len(g.vertices)), make([]uint64, len(g.vertices))
 	pieces, beside, minor := make([]set, len(g.vertices)), make([]uint64, len(g.vertices)), make([]uint64, len(g.vertices))
-	turns, joins := make([]marks, len(g.vertices)), make([]uint64, len(g.vertices))
+	turns, kinds, joins := make([]marks, len(g.vertices)), make([]set, len(g.vertices)), make([]uint64, len(g.vertices))
 	across := func(id int32, hashes []uint64) uint64 {
 		if g.vertices[id].isLayer() {
 			return 0
@@ -51,7 +54,11 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 		}
 	}
 	for id := int32(len(g.vertices) - 1); id >= 0; id-- {
-		if v := &g.vertices[id]; v.leadsToLayer() {
+		v := &g.vertices[id]
+		for _, e := range v.in {
+			kinds[e.from] = kinds[e.from].union(setOf(hashText(strings.Replace(v.op, MatMul, Mul, 1))))
+		}
+		if v.leadsToLayer() {
 			var joined uint64
 			for _, e := range v.in {
 				joined += mix(e.piece)
@@ -100,6 +107,7 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 				piecesBeside:     beside[site],
 				minorMarksAround: mix(minor[site], uint64(w.marks)),
 				transposesAfter:  uint64(turns[site]),
+				joinKinds:        kinds[site].hash(),
 				joinsAfter:       joins[site],
 			} {
 				sets[d] = sets[d].union(setOf(hash))

@@ -92,6 +92,14 @@ func (g group) keeps(f feature) bool {
 	})
 }
 
+func (g group) shapes() map[uint64]bool {
+	shapes := map[uint64]bool{}
+	for _, m := range g {
+		shapes[m.shape] = true
+	}
+	return shapes
+}
+
 // on returns the members of one side.
 func (g group) on(side int) group {
 	return slices.DeleteFunc(slices.Clone(g), func(m *member) bool { return m.side != side })

@@ -54,12 +54,6 @@ func (s set) union(other set) set {
 	return s
 }
 
-// nests reports whether two sets are equal, or one is a part of the other and not empty.
-func (s set) nests(other set) bool {
-	both := s.union(other)
-	return s == other || s != set{} && other != set{} && (both == s || both == other)
-}
-
 func (s set) hash() uint64 {
 	h := uint64(0)
 	for _, member := range s {

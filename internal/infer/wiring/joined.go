@@ -25,7 +25,7 @@ func (g *Graph) Joined(key string) (parts []string) {
 		case v.isLayer():
 			parts = append(parts, g.weights[v.weights[0]].key)
 		case v.op == Concat && slices.ContainsFunc(v.in, func(e edge) bool { return e.slot > 0 }):
-			stack = append(stack, slices.SortedFunc(slices.Values(v.in), func(a, b edge) int { return int(b.slot - a.slot) })...)
+			stack = append(stack, v.inputsLastFirst()...)
 		default:
 			parts = append(parts, "")
 		}

@@ -4,38 +4,36 @@ import "slices"
 
 // pairing holds the pairs against what the loader reads.
 func (m *matcher) pairing(read map[string]string) *Pairing {
+	m.locate()
 	p := &Pairing{Sources: map[string]string{}, New: m.newLayers(), Strays: m.straySeeds(), Unproven: m.unproven(read)}
+	p.Misplaced = append(m.crossedSiblings(read), m.filledFromDropped(p.New, read)...)
 	overrules, unique := m.beatsLoader(read), int32(len(m.pairs))
-	misplaced := m.crossedTwins(read)
+	moved := m.crossedTwins(read)
 	for w, s := range m.found {
 		key, source := m.sides[wanted].weights[w].key, m.sides[saved].weights[s].key
 		loaded, isRead := read[key]
 		moves := isRead && loaded != source
 		if moves {
-			misplaced = append(misplaced, w)
+			moved = append(moved, w)
 		}
 		if m.sides[wanted].pair[w] < unique && (overrules || !moves) {
 			p.Sources[key] = source
 		}
 	}
-	if overrules {
-		for _, w := range misplaced {
-			p.Misplaced = append(p.Misplaced, m.sides[wanted].weights[w].key)
-		}
-	}
-	for _, key := range p.New {
-		if s, isRead := m.savedFor(read, m.sides[wanted].byKey[key]); isRead && m.sides[saved].isDropped(s) {
-			p.Misplaced = append(p.Misplaced, key)
+	for _, id := range moved {
+		if w := &m.sides[wanted].weights[id]; overrules {
+			p.Misplaced = append(p.Misplaced, w.key)
+		} else if len(w.sites) > 0 {
+			p.Unproven = append(p.Unproven, w.key)
 		}
 	}
 	slices.Sort(p.Misplaced)
+	p.Misplaced = slices.Compact(p.Misplaced)
+	p.Unproven = slices.DeleteFunc(p.Unproven, func(key string) bool {
+		_, isProven := slices.BinarySearch(p.Misplaced, key)
+		return isProven
+	})
 	return p
-}
-
-// isDropped reports whether a weight belongs to a layer that has no counterpart.
-func (s *side) isDropped(weight int32) bool {
-	vertices := s.verticesOf(&s.weights[weight])
-	return len(vertices) > 0 && !slices.ContainsFunc(vertices, func(id int32) bool { return !s.vertices[id].isLayer() || s.places[id].paired })
 }
 
 // beatsLoader reports whether the pairs are the better story. Where the loader
@@ -66,7 +64,6 @@ func (m *matcher) beatsLoader(read map[string]string) bool {
 // read the same paired layers are twins even if their outputs go other ways, as a
 // mean and a variance do when only the training graph draws a sample.
 func (m *matcher) withTwins() []bool {
-	m.locate()
 	groups := slices.Clone(m.twins)
 	for _, g := range m.siblings() {
 		if g.isBalanced() && (len(g) > 2 || g[wanted].place.below == set{} || g[saved].place.below == set{}) {
@@ -84,7 +81,23 @@ func (m *matcher) withTwins() []bool {
 
 // siblings groups the unpaired layers of one shape that read the same.
 func (m *matcher) siblings() []group {
-	return m.unpairedLayers().split(func(of *member) uint64 { return mix(of.shape, of.place.up) })
+	return m.unpairedLayers().split(bySiblings)
+}
+
+// crossedSiblings returns the unpaired layers that the loader fills from a sibling with the same details, whose
+// output is joined in another way. That shows even where it is open which of several equal blocks they are in.
+func (m *matcher) crossedSiblings(read map[string]string) (keys []string) {
+	byDetails := func(of *member) uint64 { return mix(mix(of.details[:marksAfter]...), ownActivation.of(of)) }
+	for _, siblings := range m.siblings() {
+		for _, alike := range siblings.split(byDetails) {
+			if alike.isBalanced() && alike.keeps(joinsAfter.of) {
+				for _, of := range m.readAcross(alike, joinsAfter, read) {
+					keys = append(keys, m.sides[wanted].weights[of.weight].key)
+				}
+			}
+		}
+	}
+	return keys
 }
 
 // crossedTwins pairs the twins as the loader does, and returns those that this
@@ -132,34 +145,4 @@ func (m *matcher) crossedTwins(read map[string]string) (crossed []int32) {
 	}
 	m.pairRiders()
 	return crossed
-}
-
-// newLayers returns the wanted weights that no saved one can be: each unpaired
-// saved layer has other neighbours than theirs, both upstream and downstream.
-func (m *matcher) newLayers() (keys []string) {
-	m.locate()
-	ours, theirs := m.sides[wanted], m.sides[saved]
-	above, below := map[uint32]bool{}, map[uint32]bool{}
-	for id := range theirs.vertices {
-		if p := &theirs.places[id]; theirs.vertices[id].isLayer() && !p.paired {
-			for _, member := range p.above.members() {
-				above[member] = true
-			}
-			for _, member := range p.below.members() {
-				below[member] = true
-			}
-		}
-	}
-	isNew := func(id int32) bool {
-		p := &ours.places[id]
-		return ours.vertices[id].isLayer() && !p.paired && p.above.union(p.below) != set{} &&
-			!slices.ContainsFunc(p.above.members(), func(member uint32) bool { return above[member] }) &&
-			!slices.ContainsFunc(p.below.members(), func(member uint32) bool { return below[member] })
-	}
-	for _, w := range ours.weights {
-		if vertices := ours.verticesOf(&w); len(vertices) > 0 && !slices.ContainsFunc(vertices, func(id int32) bool { return !isNew(id) }) {
-			keys = append(keys, w.key)
-		}
-	}
-	return keys
 }

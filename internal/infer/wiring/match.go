@@ -38,6 +38,7 @@ type matcher struct {
 	seeds    int        // how many of the first pairs are seeds
 	twins    []group    // as of the last round
 	disputed []*member  // their place says one thing, and a detail another
+	doubted  [][2]int32 // pairs that their surroundings did not bear out
 	oneWay   bool       // the place in one direction may be enough
 }
 
@@ -58,11 +59,11 @@ func Match(ctx context.Context, in Sides) (*Pairing, error) {
 	m.seeds = len(m.pairs)
 	// A pair whose neighbours disagree both upstream and downstream has misled the search, so it runs again without that pair.
 	m.grow(ctx)
-	if m.dropPairs(isStray) {
+	if len(m.dropPairs(isStray)) > 0 {
 		m.grow(ctx)
 	}
 	m.dropDisputed()
-	m.dropPairs(isDoubtful)
+	m.doubted = append(m.dropPairs(isCutOff), m.dropPairs(isDoubtful)...)
 	m.pairRiders()
 	pairing := m.pairing(in.Read)
 	return pairing, ctx.Err()
@@ -119,15 +120,18 @@ func (m *matcher) openLayers() group {
 }
 
 func (m *matcher) unpairedLayers() group {
-	var open group
+	return slices.DeleteFunc(m.layers(), func(of *member) bool { return m.sides[of.side].pair[of.weight] != unpaired })
+}
+
+func (m *matcher) layers() (all group) {
 	for i, s := range m.sides {
 		for id := range s.weights {
-			if w := &s.weights[id]; len(w.sites) > 0 && s.pair[id] == unpaired {
-				open = append(open, &member{i, int32(id), hashNumbers(w.shape), s.placeOf(int32(id)), &s.details[id]})
+			if w := &s.weights[id]; len(w.sites) > 0 {
+				all = append(all, &member{i, int32(id), hashNumbers(w.shape), s.placeOf(int32(id)), &s.details[id]})
 			}
 		}
 	}
-	return open
+	return all
 }
 
 func (m *matcher) kindOf(of *member) uint64 {
@@ -148,6 +152,7 @@ func bySizedDown(m *member) uint64  { return m.place.sizedDown }
 func byPlace(m *member) uint64      { return mix(m.place.up, m.place.down) }
 func byContext(m *member) uint64    { return mix(m.place.up, m.place.context) }
 func byNeighbours(m *member) uint64 { return mix(m.place.above.hash(), m.place.below.hash()) }
+func bySiblings(m *member) uint64   { return mix(m.shape, m.place.up) }
 func byOutputs(m *member) uint64    { return m.place.outputs }
 
 func (d detail) of(m *member) uint64 { return m.details[d] }
@@ -227,58 +232,4 @@ func (m *matcher) noteMovedShapes(g group) {
 			m.disputed = append(m.disputed, part...)
 		}
 	}
-}
-
-// pairRiders pairs the biases, scales and the like that do the same thing in the same place.
-func (m *matcher) pairRiders() {
-	m.locate()
-	var open group
-	for i, s := range m.sides {
-		open = append(open, s.openRiders(i)...)
-	}
-	for _, g := range open.split(byPlace) {
-		m.refineRiders(g, func(of *member) uint64 { return of.place.context }, bySizedUp)
-	}
-}
-
-// refineRiders pairs the riders of one place, as far as the features tell them apart.
-func (m *matcher) refineRiders(g group, features ...feature) {
-	switch {
-	case !g.isBalanced():
-	case len(g) == 2:
-		m.link(g[wanted].weight, g[saved].weight)
-	case len(features) > 0 && !g.keeps(features[0]):
-		m.refineRiders(g, features[1:]...)
-	case len(features) > 0:
-		for _, part := range g.split(features[0]) {
-			m.refineRiders(part, features[1:]...)
-		}
-	}
-}
-
-// openRiders returns the unpaired riders beside paired layers. As its place,
-// each has its role and vertex upstream, the nearest pairs downstream, and its
-// position among the riders for a context. What its vertex reads tells the uses of a shared layer apart.
-func (s *side) openRiders(side int) group {
-	below := make([]set, len(s.riders))
-	for id := range s.vertices {
-		for e := range s.vertices[id].edges {
-			if p := &s.places[id]; e.rider != noRider {
-				below[e.rider] = below[e.rider].union(p.nearest(p.below))
-			}
-		}
-	}
-	var open group
-	for id, r := range slices.Backward(s.riders) {
-		if r.before != noRider {
-			below[r.before] = below[r.before].union(below[id])
-		}
-		w, on := &s.weights[r.weight], &s.places[r.vertex]
-		anchored := on.paired || !s.vertices[r.vertex].isLayer() && on.above.union(below[id]) != set{}
-		if anchored && len(w.sites) == 0 && s.pair[r.weight] == unpaired {
-			up := mix(hashText(r.role), uint64(min(len(w.shape), 1)), on.asSource())
-			open = append(open, &member{side: side, weight: r.weight, place: place{up: up, down: below[id].hash(), context: uint64(r.depth), sizedUp: on.sizedUp}})
-		}
-	}
-	return open
 }

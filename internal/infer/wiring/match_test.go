@@ -3,6 +3,7 @@ package wiring_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -182,6 +183,32 @@ func TestMatch(t *testing.T) {
 			n.op(Assign, w, x)
 		}
 	}
+	blend := func(asLerp bool) func(*net) {
+		return func(n *net) {
+			x := n.input("")
+			gate, value := n.chain(x, "gate:Sigmoid"), n.chain(x, "value:Tanh")
+			y := n.op(Add, n.op(Mul, gate, x), n.op(Mul, n.op("Sub", n.op(Const), gate), value))
+			if asLerp {
+				y = n.op(Add, value, n.op(Mul, gate, n.op("Sub", x, value)))
+			}
+			n.chain(y, "out:3")
+		}
+	}
+	mixer := func(product, added, multiplied string) func(*net) {
+		return func(n *net) {
+			x := n.input("")
+			n.op(product, n.op(Add, n.chain(x, "in:5"), n.chain(x, added)), n.chain(x, multiplied))
+		}
+	}
+	// blocks are pairs of layers, of which the first is a product's left factor.
+	blocks := func(layers string) func(*net) {
+		return func(n *net) {
+			x := n.chain(n.input(""), "in:5")
+			for pair := range slices.Chunk(strings.Fields(layers), 2) {
+				x = n.chain(n.op(MatMul, n.chain(x, pair[0]), n.chain(x, pair[1])), "after"+slices.Min(pair)+":5")
+			}
+		}
+	}
 	// decoder has either a second head, or a skip connection of that shape.
 	decoder := func(skips bool) func(*net) {
 		return func(n *net) {
@@ -221,7 +248,7 @@ func TestMatch(t *testing.T) {
 			read: "in a b c d e out", sources: "in a=e out", misplaced: "a b c d e"},
 		"serving takes the mean": {saved: vae(true, "h", "m", "v"), wanted: vae(false, "h", "m", "v"), read: "h m v g out", sources: "h m g out"},
 		"serving takes the mean, which was made second": {saved: vae(true, "h", "m", "v"), wanted: vae(false, "h", "v", "m"),
-			read: "h m v g out", sources: "h v=m g out", misplaced: "v"},
+			read: "h m v g out", sources: "h v=m g out", misplaced: "v", unproven: "m"},
 		"a chain of products gets other brackets": {saved: products(true, "a", "b", "c"), wanted: products(false, "a", "b", "c"),
 			read: "a b c", sources: "a b c"},
 		"the factors of a chain change places": {saved: products(true, "a", "b", "c"), wanted: products(false, "c", "b", "a"),
@@ -233,6 +260,10 @@ func TestMatch(t *testing.T) {
 			read: "w a b", sources: "w a=b b=a", misplaced: "a b"},
 		"a new layer takes a dropped one's key": {saved: decoder(false), wanted: decoder(true),
 			read: "in mid up extra out", sources: "in mid up out", misplaced: "extra"},
+		"a blend is written as a lerp": {saved: blend(false), wanted: blend(true), read: "gate value out", sources: "out"},
+		"a sum and a product tell outputs apart": {saved: mixer(MatMul, "a", "b"), wanted: mixer(Mul, "b", "a"),
+			read: "in a b", sources: "in a=b b=a", misplaced: "a b"},
+		"siblings are crossed in one of several blocks": {saved: blocks("a b c d"), wanted: blocks("b a"), read: "in a b aftera", misplaced: "a b"},
 		"an activation sets one twin apart": {saved: fork(Add, "a:Relu b", "c:Relu d"), wanted: fork(Add, "a:Elu b", "c:Relu d"),
 			read: "in a b c d out", sources: "in out", unproven: "a b c d"},
 		"a kept activation bears the loader out": {saved: fork(Mul, "a:Tanh", "b:Sigmoid"), wanted: fork(Mul, "a:Elu", "b:Sigmoid"),
@@ -250,9 +281,8 @@ func TestMatch(t *testing.T) {
 			read: "m s", sources: "m s"},
 		"only training repeats a shared net": {saved: gan(true, "a b", "c d out:1"), wanted: gan(false, "d b", "c a out:1"),
 			read: "a b c d out", sources: "d=a b c a=d out", misplaced: "a d"},
-		"a name tells twins apart": {saved: fork(Add, "a b", "c d"), wanted: fork(Add, "a y", "c z"), seeds: "a c", sources: "in y=b z=d out"},
-		"names and places disagree": {saved: towers("l", "r"), wanted: towers("r", "l"), read: "l1 l2 r1 r2 out", sources: "out",
-			unproven: "l1 l2 r1 r2"},
+		"a name tells twins apart":        {saved: fork(Add, "a b", "c d"), wanted: fork(Add, "a y", "c z"), seeds: "a c", sources: "in y=b z=d out"},
+		"names and places disagree":       {saved: towers("l", "r"), wanted: towers("r", "l"), read: "l1 l2 r1 r2 out", sources: "out"},
 		"nothing in common but one shape": {saved: row("a b:7 c:8"), wanted: row("x y:9")},
 	} {
 		t.Run(name, func(t *testing.T) {

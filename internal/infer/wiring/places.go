@@ -25,7 +25,8 @@ type place struct {
 
 	sizedUp, sizedDown uint64 // up and down, with the layers' sizes
 
-	above, below set // the nearest paired layers
+	above, below         set // the nearest paired layers
+	justAbove, justBelow set // those of them that no unpaired layer stands before
 }
 
 func newSide(g *Graph) *side {
@@ -53,6 +54,9 @@ func (s *side) locate() {
 			p.up += mix(uint64(e.slot), from.asSource())
 			p.sizedUp += mix(uint64(e.slot), from.beyond(mix(s.sizes[e.from], from.sizedUp)))
 			p.above = p.above.union(from.nearest(from.above))
+			if from.paired || !s.vertices[e.from].isLayer() {
+				p.justAbove = p.justAbove.union(from.nearest(from.justAbove))
+			}
 		}
 		for _, e := range v.again {
 			s.places[e.from].down += hashText(Loop)
@@ -68,6 +72,9 @@ func (s *side) locate() {
 				from.sizedDown += mix(slot, p.beyond(mix(s.sizes[id], p.sizedDown)))
 				from.context += mix(slot, p.beyond(mix(p.up, p.context)))
 				from.below = from.below.union(p.nearest(p.below))
+				if p.paired || !v.isLayer() {
+					from.justBelow = from.justBelow.union(p.nearest(p.justBelow))
+				}
 			}
 		}
 	}
@@ -105,6 +112,18 @@ func (p *place) nearest(far set) set {
 	return far
 }
 
+// sameAbove reports whether two places have the same paired layers upstream, apart from a branch that only one has.
+func (p place) sameAbove(other place) bool {
+	return p.above == other.above || p.justAbove == other.justAbove && p.justAbove != set{}
+}
+
+func (p place) sameBelow(other place) bool {
+	return p.below == other.below || p.justBelow == other.justBelow && p.justBelow != set{}
+}
+
+// isElsewhere reports whether two places have other neighbours on both ends.
+func (p place) isElsewhere(other place) bool { return !p.sameAbove(other) && !p.sameBelow(other) }
+
 // placeOf sums up the places of all the layers that a weight belongs to.
 func (s *side) placeOf(weight int32) place {
 	var sum place
@@ -117,6 +136,7 @@ func (s *side) placeOf(weight int32) place {
 		sum.context += mix(p.context)
 		sum.outputs += mix(p.outputs)
 		sum.above, sum.below = sum.above.union(p.above), sum.below.union(p.below)
+		sum.justAbove, sum.justBelow = sum.justAbove.union(p.justAbove), sum.justBelow.union(p.justBelow)
 	}
 	return sum
 }

@@ -20,43 +20,63 @@ func (m *matcher) unproven(read map[string]string) (keys []string) {
 	return keys
 }
 
+// suspects are siblings that cross an activation, twins that were edited apart, and layers whose best pair was dropped.
 func (m *matcher) suspects(read map[string]string) (suspects group) {
-	m.locate()
 	for _, siblings := range m.siblings() {
-		if m.readsAcross(siblings, ownActivation, read) || m.readsAcross(siblings, joinsAfter, read) {
+		if len(m.readAcross(siblings, ownActivation, read)) > 0 {
 			suspects = append(suspects, siblings.on(wanted)...)
 		}
 	}
 	for _, twins := range m.twins {
-		suspects = append(suspects, twins.editedApart(ownActivation)...)
+		suspects = append(suspects, twins.editedApart()...)
+	}
+	likelier := map[int32]int32{}
+	for _, pair := range m.doubted {
+		likelier[pair[wanted]] = pair[saved]
+	}
+	for _, of := range m.unpairedLayers().on(wanted) {
+		s, isRead := m.savedFor(read, of.weight)
+		if !isRead {
+			continue
+		}
+		other, hasOther := likelier[of.weight]
+		source := m.sides[saved].placeOf(s)
+		hasMoved := m.sides[wanted].barred[of.weight] && len(m.sides[saved].weights[s].sites) > 0 &&
+			of.place.justAbove != source.justAbove && of.place.justBelow != source.justBelow
+		if hasMoved || hasOther && other != s {
+			suspects = append(suspects, of)
+		}
 	}
 	return suspects
 }
 
-// readsAcross reports whether the loader fills a layer from its sibling, though a detail that both sides kept sets them apart.
-func (m *matcher) readsAcross(siblings group, d detail, read map[string]string) bool {
+// readAcross returns the layers that the loader fills from a sibling, though a detail that both sides kept sets the two apart.
+func (m *matcher) readAcross(siblings group, d detail, read map[string]string) (crossed group) {
 	values := map[int32]uint64{}
 	for _, of := range siblings.on(saved) {
 		values[of.weight] = d.of(of)
 	}
-	return slices.ContainsFunc(siblings.split(d.of), func(part group) bool {
-		return part.isBalanced() && slices.ContainsFunc(part.on(wanted), func(of *member) bool {
-			s, isRead := m.savedFor(read, of.weight)
-			value, isSibling := values[s]
-			return isRead && isSibling && value != d.of(of)
-		})
-	})
+	for _, part := range siblings.split(d.of) {
+		if part.isBalanced() {
+			crossed = append(crossed, slices.DeleteFunc(part.on(wanted), func(of *member) bool {
+				s, isRead := m.savedFor(read, of.weight)
+				value, isSibling := values[s]
+				return !isRead || !isSibling || value == d.of(of)
+			})...)
+		}
+	}
+	return crossed
 }
 
 // editedApart returns the wanted twins that an edit has made unlike, as when one of two equal branches got
 // another activation. It then matters which is which, and only the loader's numbers say so.
-func (g group) editedApart(d detail) (edited group) {
-	for _, part := range g.split(d.of) {
+func (g group) editedApart() (edited group) {
+	for _, part := range g.split(ownActivation.of) {
 		if !part.isBalanced() {
 			edited = append(edited, part.on(wanted)...)
 		}
 	}
-	if edited.agreesOn(d.of) {
+	if edited.agreesOn(ownActivation.of) {
 		return nil
 	}
 	return edited

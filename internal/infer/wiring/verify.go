@@ -7,11 +7,16 @@ func isStray(w, s place, _ bool) bool {
 	return w.above != s.above && w.below != s.below
 }
 
+// isCutOff reports whether a pair leads to paired layers on one side only. It goes first, since it would cast doubt on those.
+func isCutOff(w, s place, _ bool) bool {
+	return (w.below == set{}) != (s.below == set{})
+}
+
 // isDoubtful reports whether a pair's surroundings fail to bear it out. Its
 // nearest paired neighbours must be the same. One end may have gained or lost a
 // layer or a branch, unless the sizes differ too, or no neighbour is paired at all.
 func isDoubtful(w, s place, resized bool) bool {
-	if !w.above.nests(s.above) || !w.below.nests(s.below) || w.above != s.above && w.below != s.below {
+	if !w.sameAbove(s) || !w.sameBelow(s) || isStray(w, s, resized) {
 		return true
 	}
 	if resized || w.above.union(w.below) == (set{}) {
@@ -21,23 +26,22 @@ func isDoubtful(w, s place, resized bool) bool {
 }
 
 func (m *matcher) straySeeds() (keys []string) {
-	m.locate()
 	for _, pair := range m.pairs[:m.seeds] {
-		if w, s := m.sides[wanted].placeOf(pair[wanted]), m.sides[saved].placeOf(pair[saved]); !w.above.nests(s.above) && !w.below.nests(s.below) {
+		if m.sides[wanted].placeOf(pair[wanted]).isElsewhere(m.sides[saved].placeOf(pair[saved])) {
 			keys = append(keys, m.sides[wanted].weights[pair[wanted]].key)
 		}
 	}
 	return keys
 }
 
-// dropPairs takes back the pairs that fail a test, and reports whether there were any.
-func (m *matcher) dropPairs(fails func(w, s place, resized bool) bool) (dropped bool) {
+// dropPairs takes back the pairs that fail a test, and returns them.
+func (m *matcher) dropPairs(fails func(w, s place, resized bool) bool) (dropped [][2]int32) {
 	m.locate()
 	for w, s := range m.found {
 		resized := !m.sides[wanted].weights[w].shape.Equal(m.sides[saved].weights[s].shape)
 		if fails(m.sides[wanted].placeOf(w), m.sides[saved].placeOf(s), resized) {
 			m.drop(w, s)
-			dropped = true
+			dropped = append(dropped, [2]int32{w, s})
 		}
 	}
 	return dropped
@@ -52,6 +56,7 @@ func (m *matcher) drop(w, s int32) {
 // dropDisputed takes back the disputed pairs, and those that hang on them
 // without a join in between: a branch is in dispute as a whole.
 func (m *matcher) dropDisputed() {
+	m.noteCrossedActivations()
 	var inDispute [2][]bool
 	for i, s := range m.sides {
 		inDispute[i] = make([]bool, len(s.vertices))
@@ -70,6 +75,21 @@ func (m *matcher) dropDisputed() {
 	for w, s := range m.found {
 		if isDisputed(wanted, w) || isDisputed(saved, s) {
 			m.drop(w, s)
+		}
+	}
+}
+
+// noteCrossedActivations disputes the siblings that were paired against their activations. Algebra
+// can give each the other's place, as when g*a + (1-g)*b is written b + g*(a-b).
+func (m *matcher) noteCrossedActivations() {
+	m.locate()
+	for _, siblings := range m.layers().split(bySiblings) {
+		if siblings.isBalanced() && siblings.keeps(ownActivation.of) {
+			for _, w := range siblings.on(wanted) {
+				if pair := m.sides[wanted].pair[w.weight]; pair != unpaired && m.sides[saved].details[m.pairs[pair][saved]][ownActivation] != ownActivation.of(w) {
+					m.disputed = append(m.disputed, w)
+				}
+			}
 		}
 	}
 }
