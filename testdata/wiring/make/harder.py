@@ -192,6 +192,19 @@ def two_heads(losses: bool, swapped_inputs: bool = False) -> dict:
     return {"start": tf.nn.softmax(start), "end": tf.nn.softmax(end)}
 
 
+def pyramid(order: str, auxiliary: bool) -> dict:
+    x = dense(feed("features", 3), "stem", 4, relu)
+    parts = in_order(order, **{name: functools.partial(dense, x, name, 4, relu) for name in "abc"})
+    outputs = {"y": dense(tf.concat(parts, 1), "out", 2)}
+    return {**outputs, "auxiliary": dense(x, "auxiliary", 2)} if auxiliary else outputs
+
+
+def misnamed_head(letters: int) -> dict:
+    x = dense(feed("features", 3), "stem", 4, relu)
+    made = declare({"w": (4, letters), "b": (letters,)}, names={"w": "embedding", "b": "offset"})
+    return {"y": tf.matmul(x, made["w"]) + made["b"]}
+
+
 def mixture(order: str) -> dict:
     x = dense(feed("features", 3), "stem", 5, relu)
     experts = in_order(order, **{name: functools.partial(mlp, x, name, 5) for name in "abc"})
@@ -294,6 +307,10 @@ case("decoder-cached-swapped", "A transformer decodes with a cache, and makes it
 case("vae-mean-only", "An autoencoder is served without sampling.", lambda: sampled_autoencoder(False), lambda: sampled_autoencoder(True), same=False)
 case("skips-moved", "Other layers of a stack have skip connections.", lambda: residual_stack("02"), lambda: residual_stack("13"), same=False)
 case("heads-served", "Twin heads are served with a softmax on both.", lambda: two_heads(True), lambda: two_heads(False, True))
+case("pyramid-served", "Serving drops an auxiliary head, and builds the branches in another order.",
+     lambda: pyramid("a b c", True), lambda: pyramid("c b a", False), **SWAPPED)
+case("head-misnamed", "A head whose weights are named like a table and a norm gets more outputs.",
+     lambda: misnamed_head(5), lambda: misnamed_head(7), same=False, causes="head")
 case("experts-rotated", "A mixture makes its experts in another order.", lambda: mixture("a b c"), lambda: mixture("c a b"), **SWAPPED)
 case("poolings-swapped", "Two convolutions over text are made in the other order.",
      lambda: text_convolutions("peak mean"), lambda: text_convolutions("mean peak"), **SWAPPED)
