@@ -169,7 +169,7 @@ func (d *drafter) step(i int) (step Step, ok bool) {
 		step = d.count(i)
 	case pair.Role == layer.Slot && d.halfKept[pair.Variable]:
 		d.block(i, halfState)
-	case pair.Confidence == match.Low, d.mayBeItsTwin(i):
+	case pair.Confidence == match.Low:
 		d.block(i, unsettled)
 	case len(pair.Sources) == 0:
 		// That the checkpoint never had it is only a guess if its key holds values, or if unused kernels hold just as many.
@@ -191,12 +191,6 @@ func (d *drafter) step(i int) (step Step, ok bool) {
 		step.Guessed = step.Guessed || isGuess
 	}
 	return step, !d.stopped
-}
-
-// mayBeItsTwin reports whether only its number pairs a table with a weight that the other side uses in another way.
-func (d *drafter) mayBeItsTwin(i int) bool {
-	w := d.weightAt(i)
-	return w != nil && w.isLookedUpOnOneSide() && d.pairs[i].Evidence&match.Pinned == 0 && slices.Contains(d.Match.Twins, w.Layer)
 }
 
 // mayStartAverage reports whether the user allows fresh values, and an entry is a moving average

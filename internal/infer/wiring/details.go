@@ -1,7 +1,5 @@
 package wiring
 
-import "strings"
-
 // detail is something beside its place that tells a layer from its twin.
 // People change details on purpose, so one counts only among layers that show
 // the same values of it on both sides.
@@ -29,9 +27,9 @@ const (
 	piecesBeside
 	minorMarksAround
 	transposesAfter
-	joinKinds
-	// This one only speaks against the loader, since it is a part of a place.
+	// These pair nothing, and only speak against the loader. Algebra changes them too easily.
 	joinsAfter
+	nextJoins
 	detailCount
 )
 
@@ -40,7 +38,7 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 	// What happens to a vertex's output, and what happens between it and the layers around it.
 	after, onward, before := make([]marks, len(g.vertices)), make([]uint64, len(g.vertices)), make([]uint64, len(g.vertices))
 	pieces, beside, minor := make([]set, len(g.vertices)), make([]uint64, len(g.vertices)), make([]uint64, len(g.vertices))
-	turns, kinds, joins := make([]marks, len(g.vertices)), make([]set, len(g.vertices)), make([]uint64, len(g.vertices))
+	turns, next, joins := make([]marks, len(g.vertices)), make([]set, len(g.vertices)), make([]set, len(g.vertices))
 	across := func(id int32, hashes []uint64) uint64 {
 		if g.vertices[id].isLayer() {
 			return 0
@@ -56,10 +54,13 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 	for id := int32(len(g.vertices) - 1); id >= 0; id-- {
 		v := &g.vertices[id]
 		for _, e := range v.in {
-			kinds[e.from] = kinds[e.from].union(setOf(hashText(strings.Replace(v.op, MatMul, Mul, 1))))
+			next[e.from] = next[e.from].union(setOf(hashText(v.op)))
 		}
 		if v.leadsToLayer() {
-			var joined uint64
+			var joined, beyond uint64
+			if !v.isLayer() {
+				beyond = joins[id].hash()
+			}
 			for _, e := range v.in {
 				joined += mix(e.piece)
 			}
@@ -69,7 +70,7 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 				beside[e.from] += mix(joined)
 				minor[e.from] += mix(uint64(e.marks&minorMarks&^turned), 1)
 				turns[e.from] |= e.marks & turned
-				joins[e.from] += mix(hashText(v.op), uint64(e.slot), across(id, joins))
+				joins[e.from] = joins[e.from].union(setOf(mix(hashText(v.op), uint64(e.slot), beyond)))
 			}
 		} else if v.op == Either {
 			for _, e := range v.in {
@@ -107,8 +108,8 @@ func (g *Graph) findDetails() [][detailCount]uint64 {
 				piecesBeside:     beside[site],
 				minorMarksAround: mix(minor[site], uint64(w.marks)),
 				transposesAfter:  uint64(turns[site]),
-				joinKinds:        kinds[site].hash(),
-				joinsAfter:       joins[site],
+				nextJoins:        next[site].hash(),
+				joinsAfter:       joins[site].hash(),
 			} {
 				sets[d] = sets[d].union(setOf(hash))
 			}

@@ -45,6 +45,7 @@ type vertex struct {
 	labelUses set    // those names, each with the op in which they meet
 	marks     marks  // all that happens to its output, also on the way to a loss
 	active    marks  // the first activation that its output goes through
+	readBy    string // the op of the first vertex that reads it on the way to a layer
 	inner     bool   // a layer lies downstream
 }
 
@@ -112,6 +113,9 @@ func (g *Graph) verticesOf(w *weight) []int32 {
 	return w.sites
 }
 
+// firstJoin returns the op of the first vertex that reads a layer's output, or "".
+func (g *Graph) firstJoin(weight int32) string { return g.vertices[g.weights[weight].sites[0]].readBy }
+
 // edges yields a vertex's inputs, and a loop variable's next value too.
 func (v *vertex) edges(yield func(edge) bool) {
 	for _, edges := range [2][]edge{v.in, v.again} {
@@ -128,6 +132,13 @@ func (g *Graph) finish() {
 	g.dropIdleLoops()
 	g.markInner()
 	g.flattenJoins()
+	for _, v := range slices.Backward(g.vertices) {
+		for _, e := range v.in {
+			if v.leadsToLayer() {
+				g.vertices[e.from].readBy = v.op
+			}
+		}
+	}
 }
 
 func (g *Graph) markInner() {

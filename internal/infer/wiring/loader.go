@@ -39,11 +39,12 @@ func (m *matcher) pairing(read map[string]string) *Pairing {
 // beatsLoader reports whether the pairs are the better story. Where the loader
 // fills every layer, they must do so too: a layer whose tensor goes to another
 // needs a counterpart of its own. If no layer moves, so does a rider, or else
-// it is the riders that were put elsewhere, as a norm before its layer.
+// it is the riders that were put elsewhere, as a norm before its layer. Nor may a layer be added where its
+// counterpart is multiplied: a flow that runs backwards has its layers in each other's places, and that shows it.
 func (m *matcher) beatsLoader(read map[string]string) bool {
 	ours := m.sides[wanted]
 	hasTwins := m.withTwins()
-	var layerMoves, layerRobbed, riderRobbed bool
+	var layerMoves, layerRobbed, riderRobbed, isInverted bool
 	for w := range int32(len(ours.weights)) {
 		s, isRead := m.savedFor(read, w)
 		moves := isRead && m.sides[saved].pair[s] != ours.pair[w]
@@ -56,8 +57,12 @@ func (m *matcher) beatsLoader(read map[string]string) bool {
 			return true
 		}
 		layerMoves, layerRobbed = layerMoves || moves, layerRobbed || robbed
+		if pair := ours.pair[w]; moves && pair != unpaired {
+			joins := ours.firstJoin(w) + m.sides[saved].firstJoin(m.pairs[pair][saved])
+			isInverted = isInverted || joins == Add+Mul || joins == Mul+Add
+		}
 	}
-	return !layerRobbed && (layerMoves || !riderRobbed)
+	return !layerRobbed && !isInverted && (layerMoves || !riderRobbed)
 }
 
 // withTwins marks the wanted layers whose counterpart is one of several. Those that
@@ -84,16 +89,28 @@ func (m *matcher) siblings() []group {
 	return m.unpairedLayers().split(bySiblings)
 }
 
-// crossedSiblings returns the unpaired layers that the loader fills from a sibling with the same details, whose
-// output is joined in another way. That shows even where it is open which of several equal blocks they are in.
-func (m *matcher) crossedSiblings(read map[string]string) (keys []string) {
-	byDetails := func(of *member) uint64 { return mix(mix(of.details[:marksAfter]...), ownActivation.of(of)) }
+// alikeSiblings groups the siblings that no name, window or activation tells apart, as far as both sides kept those.
+func (m *matcher) alikeSiblings() (alike []group) {
 	for _, siblings := range m.siblings() {
-		for _, alike := range siblings.split(byDetails) {
-			if alike.isBalanced() && alike.keeps(joinsAfter.of) {
-				for _, of := range m.readAcross(alike, joinsAfter, read) {
-					keys = append(keys, m.sides[wanted].weights[of.weight].key)
-				}
+		telling := slices.DeleteFunc([]detail{inputNames, inputShapes, windows, scopes, updates, outputNames}, func(d detail) bool { return !siblings.keeps(d.of) })
+		alike = append(alike, siblings.split(func(of *member) uint64 {
+			hash := ownActivation.of(of)
+			for _, d := range telling {
+				hash = mix(hash, d.of(of))
+			}
+			return hash
+		})...)
+	}
+	return alike
+}
+
+// crossedSiblings returns the unpaired layers that the loader fills from a like sibling, whose output is
+// joined in another way. That shows even where it is open which of several equal blocks they are in.
+func (m *matcher) crossedSiblings(read map[string]string) (keys []string) {
+	for _, alike := range m.alikeSiblings() {
+		if alike.isBalanced() && alike.keeps(joinsAfter.of) {
+			for _, of := range m.readAcross(alike, joinsAfter, read) {
+				keys = append(keys, m.sides[wanted].weights[of.weight].key)
 			}
 		}
 	}

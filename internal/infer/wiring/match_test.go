@@ -209,6 +209,40 @@ func TestMatch(t *testing.T) {
 			}
 		}
 	}
+	outer := func(turned bool) func(*net) {
+		return func(n *net) {
+			x := n.input("")
+			a, b := n.chain(x, "a"), n.chain(x, "b")
+			if turned {
+				n.op(Transpose, n.op(MatMul, b, a), n.Add(Node{Op: Const, Numbers: []float64{0, 3, 2, 1}}))
+			} else {
+				n.op(MatMul, a, b)
+			}
+		}
+	}
+	directions := func(reversal, forward, backward string) func(*net) {
+		return func(n *net) {
+			x, steps := n.input(""), n.Add(Node{Op: Const, Numbers: []float64{1, -1}})
+			n.chain(n.op(Add, n.chain(x, forward), n.chain(n.op(reversal, x, n.op(Const), n.op(Const), steps), backward)), "out:3")
+		}
+	}
+	lookups := func(gathers bool, users, items string) func(*net) {
+		return func(n *net) {
+			rows := func(input, key string) Value {
+				if gathers {
+					return n.op(Gather, n.weight(key, 9, 4), n.input(input))
+				}
+				return n.op(MatMul, n.op("OneHot", n.input(input)), n.weight(key, 9, 4))
+			}
+			n.op(Mul, rows("user", users), rows("item", items))
+		}
+	}
+	coupled := func(join, first, second string) func(*net) {
+		return func(n *net) {
+			x := n.chain(n.input(""), "in:5")
+			n.chain(n.op(join, x, n.chain(x, first+" "+second)), "out:3")
+		}
+	}
 	// decoder has either a second head, or a skip connection of that shape.
 	decoder := func(skips bool) func(*net) {
 		return func(n *net) {
@@ -261,9 +295,16 @@ func TestMatch(t *testing.T) {
 		"a new layer takes a dropped one's key": {saved: decoder(false), wanted: decoder(true),
 			read: "in mid up extra out", sources: "in mid up out", misplaced: "extra"},
 		"a blend is written as a lerp": {saved: blend(false), wanted: blend(true), read: "gate value out", sources: "out"},
-		"a sum and a product tell outputs apart": {saved: mixer(MatMul, "a", "b"), wanted: mixer(Mul, "b", "a"),
-			read: "in a b", sources: "in a=b b=a", misplaced: "a b"},
-		"siblings are crossed in one of several blocks": {saved: blocks("a b c d"), wanted: blocks("b a"), read: "in a b aftera", misplaced: "a b"},
+		"a sum and a product at an output speak against the loader": {saved: mixer(MatMul, "a", "b"), wanted: mixer(Mul, "b", "a"),
+			read: "in a b", sources: "in", unproven: "a b"},
+		"siblings are crossed in one of several blocks":          {saved: blocks("a b c d"), wanted: blocks("b a"), read: "in a b aftera", misplaced: "a b", unproven: "in"},
+		"a product is made the other way round, and turned back": {saved: outer(false), wanted: outer(true), read: "a b", sources: "a b"},
+		"a slice that steps back is a reversal": {saved: directions("Reverse", "a", "b"), wanted: directions("StridedSlice", "b", "a"),
+			read: "a b out", sources: "a=b b=a out", misplaced: "a b"},
+		"a product with one-hot rows is a lookup": {saved: lookups(true, "a", "b"), wanted: lookups(false, "b", "a"),
+			read: "a b", sources: "a=b b=a", misplaced: "a b"},
+		"a layer is not added where its source was multiplied": {saved: coupled(Add, "a", "b"), wanted: coupled(Mul, "b", "a"),
+			read: "in a b out", sources: "in out", unproven: "a b"},
 		"an activation sets one twin apart": {saved: fork(Add, "a:Relu b", "c:Relu d"), wanted: fork(Add, "a:Elu b", "c:Relu d"),
 			read: "in a b c d out", sources: "in out", unproven: "a b c d"},
 		"a kept activation bears the loader out": {saved: fork(Mul, "a:Tanh", "b:Sigmoid"), wanted: fork(Mul, "a:Elu", "b:Sigmoid"),

@@ -53,7 +53,7 @@ func (g *Graph) isTransposedNext(id int32) bool {
 			return false
 		}
 		if perm := g.Flow.At(n.Input(1)).Numbers; len(perm) >= 2 {
-			return perm[len(perm)-1] == float64(len(perm)-2) && perm[len(perm)-2] == float64(len(perm)-1)
+			return slices.Index(perm, float64(len(perm)-1)) < slices.Index(perm, float64(len(perm)-2))
 		}
 		// A softmax along another axis than the last works its permutation out.
 		return g.Flow.At(Value{Node: g.soleReader(id)}).Op == "Softmax"

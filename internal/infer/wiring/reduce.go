@@ -130,7 +130,9 @@ func (r *reducer) evaluate(id int32) value {
 	if n.Op == Transpose {
 		v.marks |= turned
 	}
-	if n.Op == "StridedSlice" || n.Op == "Slice" {
+	if n.Op == "StridedSlice" && slices.Contains(r.Flow.At(n.Input(3)).Numbers, -1) {
+		v.marks |= opMarks["Reverse"]
+	} else if n.Op == "StridedSlice" || n.Op == "Slice" {
 		v.piece = mix(v.piece, hashNumbers(r.Flow.At(n.Input(1)).Numbers))
 	}
 	r.vertices[v.from].marks |= v.marks
@@ -309,6 +311,9 @@ func (r *reducer) layer(id int32, operands []value, sources []edge, inputs origi
 	v := vertex{op: n.Op, node: id, in: sources, inputs: inputs, window: r.Flow.windowOf(n)}
 	if n.Op == Einsum {
 		v.op = MatMul
+	}
+	if n.Op == MatMul && r.Flow.At(n.Input(0)).Op == "OneHot" {
+		v.op = Gather
 	}
 	if i := slices.IndexFunc(operands, func(o value) bool { return o.kind == data }); i >= 0 {
 		v.first = operands[i].inputs

@@ -20,15 +20,23 @@ func (m *matcher) unproven(read map[string]string) (keys []string) {
 	return keys
 }
 
-// suspects are siblings that cross an activation, twins that were edited apart, and layers whose best pair was dropped.
+// suspects are siblings that cross an activation or a join, twins that were edited apart, and layers whose best pair was dropped.
 func (m *matcher) suspects(read map[string]string) (suspects group) {
+	ours := m.sides[wanted]
 	for _, siblings := range m.siblings() {
 		if len(m.readAcross(siblings, ownActivation, read)) > 0 {
 			suspects = append(suspects, siblings.on(wanted)...)
 		}
 	}
+	for _, alike := range m.alikeSiblings() {
+		if len(m.readAcross(alike, nextJoins, read))+len(m.readAcross(alike, joinsAfter, read)) > 0 {
+			suspects = append(suspects, alike.on(wanted)...)
+		}
+	}
 	for _, twins := range m.twins {
-		suspects = append(suspects, twins.editedApart()...)
+		if ours.vertices[ours.weights[twins[0].weight].sites[0]].inner { // a head often gets its activation only for serving
+			suspects = append(suspects, twins.editedApart()...)
+		}
 	}
 	likelier := map[int32]int32{}
 	for _, pair := range m.doubted {
@@ -41,7 +49,7 @@ func (m *matcher) suspects(read map[string]string) (suspects group) {
 		}
 		other, hasOther := likelier[of.weight]
 		source := m.sides[saved].placeOf(s)
-		hasMoved := m.sides[wanted].barred[of.weight] && len(m.sides[saved].weights[s].sites) > 0 &&
+		hasMoved := ours.barred[of.weight] && len(m.sides[saved].weights[s].sites) > 0 &&
 			of.place.justAbove != source.justAbove && of.place.justBelow != source.justBelow
 		if hasMoved || hasOther && other != s {
 			suspects = append(suspects, of)
