@@ -88,7 +88,7 @@ func (t *tally) scan(data []byte) {
 		case bytes.Equal(block[groupSize:], block[:screenSize-groupSize]):
 			// A diverged tensor or a mask repeats one value.
 			t.count(block[:groupSize], screenSize/groupSize)
-		case t.bigEndian || !t.isFinite((*[screenSize]byte)(block)):
+		case t.bigEndian || !t.hasFiniteUnion((*[screenSize]byte)(block)) && !t.isFinite((*[screenSize]byte)(block)):
 			t.count(block, 1)
 		}
 	}
@@ -97,6 +97,19 @@ func (t *tally) scan(data []byte) {
 	copy(last[:], data[whole:])
 	t.count(data[:whole], 1)
 	t.count(last[:], 1)
+}
+
+// hasFiniteUnion is a cheaper proof of isFinite: no magnitude exceeds the one that has the bits
+// of all. It succeeds unless a block has numbers on both sides of 2, which few weights do.
+func (t *tally) hasFiniteUnion(block *[screenSize]byte) bool {
+	order := binary.LittleEndian
+	var even, odd uint64
+	for at := 0; at <= screenSize-64; at += 64 {
+		words := (*[64]byte)(block[at:])
+		even |= order.Uint64(words[0:]) | order.Uint64(words[16:]) | order.Uint64(words[32:]) | order.Uint64(words[48:])
+		odd |= order.Uint64(words[8:]) | order.Uint64(words[24:]) | order.Uint64(words[40:]) | order.Uint64(words[56:])
+	}
+	return ((even|odd)&^t.signs+t.toSpecial)&t.signs == 0
 }
 
 func (t *tally) isFinite(block *[screenSize]byte) bool {

@@ -82,6 +82,13 @@ func TestTallyFindsAValueInAnyPlace(t *testing.T) {
 	})
 }
 
+func TestFiniteValuesMayHaveTheBitsOfANaNBetweenThem(t *testing.T) {
+	values := make([]float32, screenSize/2)
+	values[3], values[70] = 1.5, 2
+	data, _ := binary.Append(nil, binary.LittleEndian, values)
+	assertTally(t, Float32, data)
+}
+
 func TestTallyCountsRepeatedValues(t *testing.T) {
 	group, _ := binary.Append(nil, binary.LittleEndian, []float32{float32(math.NaN()), 1, float32(math.Inf(1)), float32(math.NaN())})
 	data := bytes.Repeat(group, 3*screenSize/groupSize+1)
