@@ -1,4 +1,8 @@
 """From one TensorFlow 1 graph to another. Run it with TensorFlow 1.14."""
+from __future__ import annotations
+
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
 from kit import MEDIUM, NEW, feed, graphs, noise, tokens, vocabularies
@@ -162,6 +166,65 @@ def story_inputs_joined_in_another_order():
 
 def story_inputs_joined_as_before():
     return graphs(skip_connection("net", -1), skip_connection("unet", -1))
+
+
+def joined(scope: str, parts: Callable[[], list[tf.Tensor]], step: int) -> Callable[[], tf.Tensor]:
+    def model() -> tf.Tensor:
+        with tf.variable_scope(scope):
+            return tf.layers.dense(tf.concat(parts()[::step], -1), 3, name="out")
+
+    return model
+
+
+def state_and_action() -> list[tf.Tensor]:
+    return [feed(noise(2, 5), "state"), feed(noise(2, 3), "action")]
+
+
+def two_poolings() -> list[tf.Tensor]:
+    x = convolution(feed(noise(2, 5, 4, 3)), 4, 1, "features")
+    return [tf.reduce_max(x, (1, 2)), tf.reduce_mean(x, (1, 2))]
+
+
+def two_sums() -> list[tf.Tensor]:
+    x = tf.layers.dense(feed(noise(2, 5)), 4, name="stem")
+    return [x + tf.layers.dense(x, 4, tf.tanh, name=name) for name in ("left", "right")]
+
+
+def two_directions() -> list[tf.Tensor]:
+    _, states = tf.nn.bidirectional_dynamic_rnn(cells.GRUCell(4), cells.GRUCell(4), feed(noise(2, 5, 3)), dtype=tf.float32)
+    return list(states)
+
+
+def story_state_and_action_joined_in_another_order():
+    return graphs(joined("q", state_and_action, 1), joined("critic", state_and_action, -1), refusal="layout")
+
+
+def story_state_and_action_joined_as_before():
+    return graphs(joined("q", state_and_action, -1), joined("critic", state_and_action, -1))
+
+
+def story_poolings_joined_in_another_order():
+    return graphs(joined("net", two_poolings, 1), joined("model", two_poolings, -1), refusal="layout")
+
+
+def story_sums_joined_in_another_order():
+    return graphs(joined("net", two_sums, 1), joined("model", two_sums, -1), refusal="layout")
+
+
+def story_directions_joined_in_another_order():
+    return graphs(joined("net", two_directions, 1), joined("model", two_directions, -1), refusal="layout")
+
+
+def story_directions_joined_as_before():
+    return graphs(joined("net", two_directions, 1), joined("model", two_directions, 1))
+
+
+def story_examples_joined_in_another_order():
+    def model(scope: str, step: int) -> list[tf.Tensor]:
+        pair = [feed(noise(2, 5, seed=seed), name) for seed, name in enumerate(("real", "fake"))]
+        return tf.split(tf.layers.dense(tf.concat(pair[::step], 0), 3, name=scope + "/out"), 2)[::step]
+
+    return graphs(lambda: model("net", 1), lambda: model("judge", -1))
 
 
 def story_pixel_shuffle():

@@ -21,6 +21,8 @@ type Graph struct {
 	lookups  map[string]*Lookup
 	readers  [][]int32 // by node of Flow
 	kinds    []kind    // by node of Flow
+
+	concatenations [][]concatenated
 }
 
 const (
@@ -36,6 +38,7 @@ type vertex struct {
 	weights []int32 // a join has none
 	in      []edge
 	again   []edge // a loop variable's next value
+	reads   concatenation
 
 	window    window
 	inputs    origin

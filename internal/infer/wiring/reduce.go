@@ -28,6 +28,8 @@ type value struct {
 	edge   // of data: where it comes from, and what happened to it since
 	inputs origin
 	terms  []term // of weights
+
+	concatenation concatenation // the one whose order it has
 }
 
 // term is one weight within an expression of weights.
@@ -251,6 +253,7 @@ func (r *reducer) apply(id int32, operands []value) value {
 	} else if mixingOps[n.Op] {
 		v.marks |= mixed
 	}
+	v.concatenation = r.concatenationAt(id, operands, sources)
 	for _, operand := range operands {
 		for _, t := range operand.terms {
 			v = r.ride(id, v, t, riderRole(n, operand.slot, t, v.marks))
@@ -316,7 +319,7 @@ func (r *reducer) layer(id int32, operands []value, sources []edge, inputs origi
 		v.op = Gather
 	}
 	if i := slices.IndexFunc(operands, func(o value) bool { return o.kind == data }); i >= 0 {
-		v.first = operands[i].inputs
+		v.first, v.reads = operands[i].inputs, operands[i].concatenation
 	}
 	if len(sources) == 1 {
 		sources[0].slot = 0
