@@ -121,7 +121,10 @@ func (f *finder) numbering(c *Cause) {
 		}
 	}
 	c.Advice = []string{"numbers follow the order of creation: build the same layers in the same order in a fresh graph, or name them"}
-	if f.program == withObjects {
+	switch {
+	case !slices.ContainsFunc(c.Entries, func(i int) bool { return !f.Wanted[i].Object.IsCopy() }):
+		c.Advice = []string{"Keras's export() lists a second copy of each weight, in an order that changes from run to run: convert the checkpoint, or load the export itself"}
+	case f.program == withObjects:
 		c.Advice = []string{"layers are restored by position: build the same layers in the same order, or convert the checkpoint"}
 	}
 }

@@ -1,4 +1,4 @@
-"""Writes SavedModels of Keras 3 whose gate and value changed places: python keras3.py OUT, under TensorFlow 2.19."""
+"""Writes SavedModels of Keras 3 whose gate and value changed places, and one unchanged: python keras3.py OUT, under TensorFlow 2.19."""
 import os
 import sys
 
@@ -38,3 +38,16 @@ for kind, write in ("export", exported), ("module", saved):
         write(path, order)
         os.rmdir(path + "/assets")
         os.remove(path + "/fingerprint.pb")
+
+
+def copies(path: str) -> list[str]:
+    """The names of an export's second copies, in its order."""
+    return [variable.name for variable in tf.saved_model.load(path)._all_variables]
+
+
+first, again = (os.path.join(sys.argv[1], "keras3-export", side) for side in ("saved", "again"))
+while not os.path.exists(again) or copies(again) == copies(first):
+    keras.backend.clear_session()
+    exported(again, "value gate")
+os.rmdir(again + "/assets")
+os.remove(again + "/fingerprint.pb")
