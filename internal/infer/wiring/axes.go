@@ -394,3 +394,8 @@ func (g *Graph) dataBefore(n *Node) *Node {
 	}
 	return &Node{}
 }
+
+// concatAxis returns the numbers of a Concat's last input: its axis, if that is a constant.
+func (f *Flow) concatAxis(n *Node) []float64 {
+	return f.At(n.Input(len(n.Inputs) - 1)).Numbers
+}

@@ -32,7 +32,7 @@ func (r *reducer) concatenationAt(id int32, operands []value, sources []edge) co
 		}
 		return slices.MaxFunc(operands, func(a, b value) int { return int(a.concatenation - b.concatenation) }).concatenation
 	}
-	if joinsExamples := slices.Equal(r.Flow.At(n.Input(len(n.Inputs)-1)).Numbers, []float64{0}); joinsExamples || r.isPooled(id) {
+	if joinsExamples := slices.Equal(r.Flow.concatAxis(n), []float64{0}); joinsExamples || r.isPooled(id) {
 		return 0
 	}
 	var parts []concatenated

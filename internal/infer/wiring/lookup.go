@@ -41,7 +41,7 @@ func (g *Graph) lookupAt(id int32) *Lookup {
 			return lookup
 		}
 	case Concat:
-		if axis := f.At(n.Input(len(n.Inputs) - 1)).Numbers; slices.Equal(axis, []float64{0}) && g.isGathered(id) {
+		if slices.Equal(f.concatAxis(n), []float64{0}) && g.isGathered(id) {
 			lookup := &Lookup{Strategy: Div}
 			for _, shard := range n.Inputs[:len(n.Inputs)-1] {
 				lookup.Shards = append(lookup.Shards, f.At(shard).Key)

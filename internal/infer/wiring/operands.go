@@ -64,7 +64,7 @@ func (g *Graph) isTransposedNext(id int32) bool {
 // isPooled reports whether the parts of a Stack or a Concat are only summed, averaged or the like.
 func (g *Graph) isPooled(id int32) bool {
 	n := &g.Flow.Nodes[id]
-	axis := g.Flow.At(n.Input(len(n.Inputs) - 1)).Numbers
+	axis := g.Flow.concatAxis(n)
 	return len(g.readers[id]) > 0 && !slices.ContainsFunc(g.readers[id], func(reader int32) bool {
 		pool := &g.Flow.Nodes[reader]
 		return manners[pool.Op] != reducing || n.Op == Concat && (len(axis) != 1 || !slices.Contains(g.Flow.At(pool.Input(1)).Numbers, axis[0]))
