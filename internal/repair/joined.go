@@ -22,9 +22,12 @@ func (d *drafter) questionJoins(weights []*weight) {
 		saved[w.saved.entry.Key], wanted[w.wanted.entry.Key] = numbers[w.Layer], numbers[w.Layer]
 	}
 	for _, w := range weights {
+		if w.statesOrder {
+			continue
+		}
 		from, to := describePieces(d.SavedWiring.Joined(w.saved.entry.Key), saved), describePieces(d.WantedWiring.Joined(w.wanted.entry.Key), wanted)
 		for view := range from {
-			if isReordered(from[view], to[view]) && !w.statesOrder {
+			if isReordered(from[view], to[view]) {
 				w.doubt(otherJoin, answer{"if its rows are to stay as they are, as where steps of a sequence are joined", onInterleave.way(none)})
 				break
 			}
